@@ -38,6 +38,8 @@ static void run_slot(struct run *run, struct exchange *exchange, int64_t woke_ns
 
     wait_work(options->work_ns);
     sample_complete(&sample, clock_now_ns(), options->deadline_ns);
+    if (schedule->seq >= schedule->first_seq)
+        spikes_check(&run->spikes, schedule->seq, &sample, sample.received_ns, NULL, NULL);
     record(run, exchange, sent ? &sample : &unsent);
     schedule_advance(schedule, 1);
     if (options->sleep == SLEEP_RELATIVE) {

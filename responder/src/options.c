@@ -4,6 +4,7 @@
 #include <net/if.h>
 #include <string.h>
 
+#include "device/device.h"
 #include "ethercat/frame.h"
 #include "flags.h"
 #include "window.h"
@@ -11,7 +12,8 @@
 #define DEFAULT_PORT 7447
 
 const char *const MODE_NAMES[] = {"respond", "ping", "cycle", NULL};
-const char *const TRANSPORT_NAMES[] = {"udp", "tcp", "raw", "ethercat", NULL};
+const char *const TRANSPORT_NAMES[] = {"udp",  "tcp", "raw",  "ethercat",
+                                       "gpio", "uio", "xdma", NULL};
 const char *const WAIT_NAMES[] = {"block", "spin", NULL};
 const char *const SLEEP_NAMES[] = {"absolute", "relative", NULL};
 
@@ -31,7 +33,10 @@ static const struct options DEFAULTS = {
     .priority = UNSET,
     .socket_priority = UNSET,
     .cpu_dma_latency_ns = UNSET,
+    .poll_ns = UNSET,
     .ready_fd = UNSET,
+    .spike_fd = UNSET,
+    .spike_threshold_ns = UNSET,
 };
 
 static bool read_mode(struct options *options, const char *word, struct error *error)
@@ -157,9 +162,19 @@ static bool settle_timing(struct options *options, struct error *error)
         return false;
     if (options->deadline_ns == UNSET)
         options->deadline_ns = options->period_ns ? options->period_ns : options->timeout_ns;
+    if (options->spike_threshold_ns != UNSET && options->spike_fd == UNSET)
+        return FAIL(error, "--spike-threshold needs --spike-fd");
+    if (options->spike_threshold_ns == UNSET)
+        options->spike_threshold_ns = options->deadline_ns;
     if (options->output && strcmp(options->output, "-") == 0)
         return FAIL(error, "--output needs a file, since standard output carries the summary");
     return true;
+}
+
+static bool check_descriptor(const char *flag, int64_t fd, struct error *error)
+{
+    return fd == UNSET || fcntl((int)fd, F_GETFD) >= 0 ||
+           FAIL(error, "%s %d is not an open descriptor", flag, (int)fd);
 }
 
 bool options_parse(struct options *options, int argc, char *const argv[], struct error *error)
@@ -173,11 +188,13 @@ bool options_parse(struct options *options, int argc, char *const argv[], struct
         return false;
     if (options->help || options->version)
         return true;
-    if (options->ready_fd != UNSET && fcntl((int)options->ready_fd, F_GETFD) < 0)
-        return FAIL(error, "--ready-fd %d is not an open descriptor", (int)options->ready_fd);
-    if (!settle_transport(options, error))
+    if (!check_descriptor("--ready-fd", options->ready_fd, error) ||
+        !check_descriptor("--spike-fd", options->spike_fd, error))
         return false;
-    if (options->transport != UNSET && !settle_link(options, error))
+    if (!settle_transport(options, error) || !device_settle(options, error))
+        return false;
+    if (options->transport != UNSET && !transport_is_device(options->transport) &&
+        !settle_link(options, error))
         return false;
     return options->mode == MODE_RESPOND || settle_timing(options, error);
 }

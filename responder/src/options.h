@@ -19,7 +19,15 @@ enum transport_kind {
     TRANSPORT_TCP,
     TRANSPORT_RAW,
     TRANSPORT_ETHERCAT,
+    TRANSPORT_GPIO,
+    TRANSPORT_UIO,
+    TRANSPORT_XDMA,
 };
+
+static inline bool transport_is_device(int kind)
+{
+    return kind == TRANSPORT_GPIO || kind == TRANSPORT_UIO || kind == TRANSPORT_XDMA;
+}
 
 enum wait_kind {
     WAIT_BLOCK,
@@ -55,6 +63,11 @@ struct options {
     union address bind_address;
     uint8_t peer_mac[ETH_ALEN];
 
+    const char *device_file;
+    const char *lines;
+    const char *registers;
+    int64_t poll_ns;
+
     int64_t period_ns;
     int64_t count;
     int64_t duration_ns;
@@ -76,6 +89,8 @@ struct options {
     const char *output;
     bool json;
     int64_t ready_fd;
+    int64_t spike_fd;
+    int64_t spike_threshold_ns;
 };
 
 /* Reads the arguments, applies the defaults and checks that the flags fit together. */

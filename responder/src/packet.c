@@ -3,9 +3,11 @@
 #include <string.h>
 
 #define VERSION 1
+#define KIND_NOTICE 1
 
 enum offset {
     AT_VERSION = 4,
+    AT_KIND = 5,
     AT_LENGTH = 6,
     AT_NONCE = 8,
     AT_SEQ = 16,
@@ -25,6 +27,10 @@ void packet_encode(uint8_t *data, const struct packet *packet)
     memcpy(data + AT_ORIGIN, packet->origin, PACKET_ORIGIN_SIZE);
     for (size_t i = PACKET_HEADER_SIZE; i < packet->length; i++)
         data[i] = (uint8_t)i;
+    if (packet->spike_ns > 0) {
+        data[AT_KIND] = KIND_NOTICE;
+        store_le(data + PACKET_HEADER_SIZE, (uint64_t)packet->spike_ns, 8);
+    }
 }
 
 void packet_set_seq(uint8_t *data, int64_t seq)
@@ -48,7 +54,12 @@ enum packet_status packet_decode(const uint8_t *data, size_t size, struct packet
     packet->nonce = load_le(data + AT_NONCE, 8);
     packet->seq = (int64_t)seq;
     memcpy(packet->origin, data + AT_ORIGIN, PACKET_ORIGIN_SIZE);
-    return size < packet->length ? PACKET_PARTIAL : PACKET_WHOLE;
+    if (size < packet->length)
+        return PACKET_PARTIAL;
+    packet->spike_ns = 0;
+    if (data[AT_KIND] == KIND_NOTICE && packet->length == PACKET_NOTICE_SIZE)
+        packet->spike_ns = (int64_t)(load_le(data + PACKET_HEADER_SIZE, 8) & INT64_MAX);
+    return PACKET_WHOLE;
 }
 
 bool packet_echoes(const uint8_t *reply, const uint8_t *request, size_t length)

@@ -1,8 +1,10 @@
 /*
  * The request, which is echoed unchanged. Pure functions. Numbers are little-endian.
  *
- *   0 magic "JTRP"   4 version   5 zero   6 length (2)   8 nonce (8)   16 sequence (8)
+ *   0 magic "JTRP"   4 version   5 kind   6 length (2)   8 nonce (8)   16 sequence (8)
  *  24 origin (6)    30 zero (2)          32 filler, up to the length
+ *
+ * Kind 1 is no request but the notice of a spike, with the delay (8) in place of the filler.
  */
 #pragma once
 
@@ -11,6 +13,7 @@
 #define PACKET_HEADER_SIZE 32
 #define PACKET_MAX_SIZE 65507 /* the largest UDP payload over IPv4 */
 #define PACKET_ORIGIN_SIZE 6
+#define PACKET_NOTICE_SIZE 40
 
 struct packet {
     size_t length;
@@ -18,6 +21,7 @@ struct packet {
     int64_t seq;
     /* The requester's MAC address on raw Ethernet, where no port tells a request from its echo. */
     uint8_t origin[PACKET_ORIGIN_SIZE];
+    int64_t spike_ns; /* above 0 only in a notice */
 };
 
 enum packet_status {

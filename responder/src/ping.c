@@ -40,6 +40,15 @@ static bool is_pending(const struct pinger *pinger)
     return window_expiry_ns(&pinger->window) != NEVER;
 }
 
+static void check_spike(struct pinger *pinger, int64_t seq, const struct sample *sample,
+                        int64_t end_ns)
+{
+    struct run *run = pinger->run;
+
+    if (seq >= pinger->schedule->first_seq)
+        spikes_check(&run->spikes, seq, sample, end_ns, run->transport, pinger->request);
+}
+
 static void match_reply(struct pinger *pinger, int64_t seq, int64_t received_ns)
 {
     struct tally *tally = &pinger->run->tally;
@@ -47,6 +56,7 @@ static void match_reply(struct pinger *pinger, int64_t seq, int64_t received_ns)
 
     switch (window_match(&pinger->window, seq, received_ns)) {
     case REPLY_ACCEPTED:
+        check_spike(pinger, seq, window_sample(&pinger->window, seq), received_ns);
         window_retire(&pinger->window, received_ns);
         if (pinger->options->period_ns == 0)
             schedule_move(pinger->schedule, received_ns);
@@ -81,7 +91,8 @@ static bool receive(struct pinger *pinger, bool block)
         pinger->close_cause = errno;
         return false;
     }
-    if (!run_screen(run, receipt, &message, &packet))
+    /* A plain echo server returns notices too. */
+    if (!run_screen(run, receipt, &message, &packet) || packet.spike_ns > 0)
         return true;
     if (packet.nonce != pinger->nonce)
         run->tally.foreign++;
@@ -132,8 +143,14 @@ static void skip(struct pinger *pinger, int64_t slots)
 
 static void skip_overdue(struct pinger *pinger, int64_t now_ns)
 {
-    for (int64_t slots; (slots = schedule_overdue(pinger->schedule, now_ns)) > 0;)
+    struct schedule *schedule = pinger->schedule;
+
+    for (int64_t slots; (slots = schedule_overdue(schedule, now_ns)) > 0;) {
+        struct sample first = sample_skipped(schedule->due_ns, 1);
+
+        check_spike(pinger, schedule->seq, &first, now_ns);
         skip(pinger, slots);
+    }
 }
 
 static void run_slot(struct pinger *pinger)

@@ -21,8 +21,15 @@ static void echo(struct run *run, enum receipt receipt, const struct message *me
 {
     struct packet packet;
 
-    if (run_screen(run, receipt, message, &packet))
-        reply(run, message->data, message->size);
+    if (!run_screen(run, receipt, message, &packet))
+        return;
+    if (packet.spike_ns > 0) {
+        spikes_notice_came(&run->spikes, &packet);
+        return;
+    }
+    spikes_request_came(&run->spikes, packet.seq);
+    reply(run, message->data, message->size);
+    spikes_reply_went(&run->spikes, packet.seq);
 }
 
 static void play_devices(struct run *run, struct devices *devices, enum receipt receipt,

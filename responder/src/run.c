@@ -40,7 +40,7 @@ bool run_begin(struct run *run)
 
     /* The file comes after everything that can be refused, so a refusal leaves an old one intact.
      */
-    if (!realtime_apply(options, &run->error))
+    if (!spikes_open(&run->spikes, options, &run->error) || !realtime_apply(options, &run->error))
         return false;
     if (options->output && !create_file(run))
         return false;
@@ -127,6 +127,7 @@ void run_end(struct run *run)
     alarm_watch(-1);
     transport_close(run->transport);
     run->transport = NULL;
+    spikes_close(&run->spikes);
     recorder_stop(&run->recorder, &run->error);
     report_summary(run, &summary);
     sample_file_finish(&run->recorder.file, &summary, &run->error);

@@ -4,6 +4,7 @@
 #include "ethercat/master.h"
 #include "recorder.h"
 #include "schedule.h"
+#include "spikes.h"
 #include "transport/transport.h"
 
 /* Packets that are not samples. */
@@ -31,6 +32,7 @@ struct run {
     struct recorder recorder;    /* unused in respond */
     struct schedule schedule;    /* unused in respond */
     struct tally tally;
+    struct spikes spikes;
     bool started;
     bool interrupted;
     struct error error;

@@ -92,6 +92,11 @@ enum reply_kind window_match(struct window *window, int64_t seq, int64_t receive
     return REPLY_ACCEPTED;
 }
 
+const struct sample *window_sample(const struct window *window, int64_t seq)
+{
+    return &entry_of(window, seq)->sample;
+}
+
 void window_retire(struct window *window, int64_t now_ns)
 {
     for (; !is_empty(window); window->oldest_seq++) {

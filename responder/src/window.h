@@ -42,6 +42,9 @@ void window_add_sent(struct window *window, int64_t scheduled_ns, int64_t sent_n
 void window_add_skipped(struct window *window, struct sample skipped, int64_t period_ns);
 enum reply_kind window_match(struct window *window, int64_t seq, int64_t received_ns);
 
+/* The sample of a reply that window_match() has just accepted. */
+const struct sample *window_sample(const struct window *window, int64_t seq);
+
 /* Gives up on the requests that have timed out, and passes on every sample that is final. */
 void window_retire(struct window *window, int64_t now_ns);
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "device/device.h"
 #include "pages.h"
 
 static const struct transport_ops *const TRANSPORTS[][MODE_NONE] = {
@@ -14,7 +15,9 @@ static const struct transport_ops *const TRANSPORTS[][MODE_NONE] = {
 
 struct transport *transport_open(const struct options *options, struct error *error)
 {
-    const struct transport_ops *ops = TRANSPORTS[options->transport][options->mode];
+    const struct transport_ops *ops = transport_is_device(options->transport)
+                                          ? device_ops(options)
+                                          : TRANSPORTS[options->transport][options->mode];
     struct transport *transport = pages_allocate(ops->size, error);
 
     if (!transport)

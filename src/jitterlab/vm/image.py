@@ -27,7 +27,7 @@ INSTALLED = (
 )
 OFFERED = (
     *("linux-image-rt-amd64", *LOADS),
-    *("irqbalance", "tcpdump", "trace-cmd", "sudo", "u-boot-menu"),
+    *("irqbalance", "tcpdump", "bpftrace", "sudo", "u-boot-menu"),
 )
 _STEP_TIMEOUT_S = 3600
 

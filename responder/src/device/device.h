@@ -1,0 +1,9 @@
+/* Links that are no network: GPIO lines and PCIe cards. */
+#pragma once
+
+#include "transport/transport.h"
+
+/* Checks that the device flags fit the transport, whichever that is, and applies their defaults. */
+bool device_settle(struct options *options, struct error *error);
+
+const struct transport_ops *device_ops(const struct options *options);
