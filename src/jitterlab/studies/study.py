@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from importlib import import_module
 
 from matplotlib.figure import Figure
 
@@ -39,3 +40,24 @@ class Study:
     figures: Mapping[str, Callable[[Data], Figure | None]]
     setup: Mapping[str, str]  # The paper's lab, by the aspects in ``setup.py``.
     metric: str | None = None  # In place of each run's own.
+
+
+def study_in(
+    package: str, *, citation: str, setup: Mapping[str, str], metric: str | None = None
+) -> Study:
+    """The study made of a package's modules ``cells``, ``claims``, ``tables`` and ``figures``."""
+    cells, claims, tables, figures = (
+        import_module(f"{package}.{name}") for name in ("cells", "claims", "tables", "figures")
+    )
+    return Study(
+        package.rpartition(".")[2],
+        citation,
+        cells.conditions_of,
+        cells.run_figures,
+        getattr(cells, "published_entries", None),
+        claims.CLAIMS,
+        tables.TABLES,
+        figures.FIGURES,
+        setup,
+        metric,
+    )

@@ -1,25 +1,11 @@
 """Gutiérrez et al. 2018: UDP round trips at 1 kHz under four tunings."""
 
-from jitterlab.studies.gutierrez2018.cells import (
-    PROFILES,
-    conditions_of,
-    published_entries,
-    run_figures,
-)
-from jitterlab.studies.gutierrez2018.claims import CLAIMS
-from jitterlab.studies.gutierrez2018.figures import FIGURES
-from jitterlab.studies.gutierrez2018.tables import TABLES
-from jitterlab.studies.study import Study
+from jitterlab.studies.gutierrez2018.cells import PROFILES
+from jitterlab.studies.study import study_in
 
-STUDY = Study(
-    name="gutierrez2018",
+STUDY = study_in(
+    __name__,
     citation="Gutiérrez et al. 2018, Real-time Linux communications",
-    conditions_of=conditions_of,
-    figures_of=run_figures,
-    published_entries=published_entries,
-    claims=CLAIMS,
-    tables=TABLES,
-    figures=FIGURES,
     setup={
         "timing": "real, on two boards",
         "machines": "2 CPUs, ARMv7",
