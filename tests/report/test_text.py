@@ -69,3 +69,10 @@ def test_a_report_is_never_written_over_a_measurement(tmp_path):
         before = out.read_bytes()
         assert "never changed" in cli("report", run, "--out", out, code=2).stderr
         assert out.read_bytes() == before
+
+
+@pytest.mark.parametrize("highest_ns", [40_000, 9_000_000])
+def test_an_axis_of_times_from_zero_starts_at_zero(tmp_path, highest_ns):
+    ax = jitterlab.plot_overview(imported(tmp_path, "a", [0, highest_ns]), ax=Figure().subplots())
+    ax.figure.draw_without_rendering()
+    assert ax.get_xlim()[0] == 0 < highest_ns / 1000 < ax.get_xlim()[1]

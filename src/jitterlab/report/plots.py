@@ -161,16 +161,19 @@ def _finish(ax: Axes, series: Series, metrics: Sequence[str]) -> None:
 
 def _time_scale(ax: Axes, which: str, low: float, high: float) -> None:
     axis, set_scale = (ax.xaxis, ax.set_xscale) if which == "x" else (ax.yaxis, ax.set_yscale)
+    set_limits = ax.set_xlim if which == "x" else ax.set_ylim
     if low > 0 and high >= _LOG_FROM_RATIO * low:
         set_scale("log")
         subs = (1, 2, 5) if high < 20 * low else (1, 3) if high < 100 * low else (1,)
         axis.set_major_locator(ticker.LogLocator(subs=subs))
     elif low <= 0 and high - low > 100:
         set_scale("symlog", linthresh=1)
-        (ax.set_xlim if which == "x" else ax.set_ylim)(1.5 * low - 0.3, 1.5 * max(high, 0) + 0.3)
+        set_limits(1.5 * low - 0.3, 1.5 * max(high, 0) + 0.3)
         axis.get_major_locator().set_params(numticks=5)  # type: ignore[call-arg]
     else:
         axis.set_major_locator(ticker.MaxNLocator(5, steps=(1, 2, 5, 10)))
+    if low >= 0 and min(ax.get_xlim() if which == "x" else ax.get_ylim()) < 0:
+        set_limits(0, None, auto=None)  # Panels that share the axis may still widen it.
     _plain_ticks(axis)
 
 
