@@ -25,13 +25,13 @@ def read_json(path: Path) -> Any:
         return None
 
 
-def write_atomic(path: Path, text: str, mode: int = 0o644) -> None:
+def write_atomic(path: Path, text: str | bytes, mode: int = 0o644) -> None:
     """Replace a file durably, making its folder if needed."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        with open(draft, "w", encoding="utf-8", opener=lambda p, f: os.open(p, f, mode)) as file:
-            file.write(text)
+        with open(draft, "wb", opener=lambda p, f: os.open(p, f, mode)) as file:
+            file.write(text.encode() if isinstance(text, str) else text)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)

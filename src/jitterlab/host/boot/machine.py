@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 from jitterlab.host import shell
-from jitterlab.host.files import sync_folder
+from jitterlab.host.files import write_atomic
 
 
 class Machine:
@@ -28,19 +28,8 @@ class Machine:
     def write(self, name: str, content: str | bytes) -> None:
         """Replace a file durably, keeping its permissions and any link to it."""
         path = self.path(name).resolve()
-        path.parent.mkdir(parents=True, exist_ok=True)
         data = content.encode(errors="surrogateescape") if isinstance(content, str) else content
-        mode = path.stat().st_mode if path.exists() else 0o644
-        draft = path.with_name(".jitterlab-draft")
-        try:
-            with open(draft, "wb", opener=lambda p, flags: os.open(p, flags, mode)) as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-        sync_folder(path.parent)
+        write_atomic(path, data, path.stat().st_mode if path.exists() else 0o644)
 
     def remove(self, name: str) -> None:
         self.path(name).unlink(missing_ok=True)
