@@ -1,10 +1,12 @@
 """What is particular to one boot loader."""
 
+import gzip
+
 import pytest
 
 from jitterlab.errors import LabError
-from jitterlab.host.boot.loaders import block
-from support.boards import Debian, Extlinux, PiOs, Rocky, UbuntuPi
+from jitterlab.host.boot.loaders import block, detect
+from support.boards import Debian, DebianPi, Extlinux, PiOs, Rocky, UbuntuPi, image
 
 
 @pytest.mark.parametrize(
@@ -47,7 +49,7 @@ def test_a_later_drop_in_that_overrides_ours_is_reported(roles_on):
 def test_a_default_that_an_upgrade_took_is_taken_back_without_a_reboot(roles_on):
     board, roles = roles_on(Rocky)
     roles.switch("rt")
-    board.add_kernel("5.14.0-503.11.1.el9_5.x86_64")
+    board.add_kernel("5.14.0-570.30.1.el9_6.x86_64")
     assert roles.select("rt", allow_reboot=False)["changed"]
     board.reboot()
     assert board.release == board.rt
@@ -148,3 +150,70 @@ def test_a_running_kernel_that_the_menu_lacks_is_no_fall_back(roles_on):
     board, roles = roles_on(Debian)
     board.write("/proc/sys/kernel/osrelease", "6.9.0-kexec")
     assert "no entry for the running kernel" in roles.status("rt")["obstacles"][0]
+
+
+def test_a_command_line_file_named_in_an_included_file(roles_on):
+    """Ubuntu 18.04 laid its files out so, and upgrades keep them."""
+    board, roles = roles_on(UbuntuPi)
+    config = board.read("/boot/firmware/config.txt").replace("cmdline=cmdline.txt\n", "")
+    board.write("/boot/firmware/config.txt", f"{config}\ninclude syscfg.txt\n")
+    board.write("/boot/firmware/syscfg.txt", "include nobtcfg.txt\ninclude absent.txt\n")
+    board.write("/boot/firmware/nobtcfg.txt", "cmdline=nobtcmd.txt\n")
+    board.write("/boot/firmware/nobtcmd.txt", "root=LABEL=writable\n")
+    board.reboot()
+    files = board.files()
+    roles.switch("rt", ["isolcpus=3"])
+    board.reboot()
+    assert (board.release, board.cmdline[1:]) == (board.rt, ["root=LABEL=writable", "isolcpus=3"])
+    roles.restore()
+    assert board.files() == files
+
+
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [("os_prefix=rt/", "os_prefix"), ("initramfs mine followkernel", "move the initramfs line")],
+)
+def test_what_an_included_file_may_not_set(roles_on, line, reason):
+    board, roles = roles_on(PiOs)
+    board.write("/boot/firmware/config.txt", "include mine.txt\n")
+    board.write("/boot/firmware/mine.txt", f"{line}\ninclude config.txt\n")
+    assert reason in roles.status("rt")["obstacles"][0]
+
+
+def test_a_config_txt_that_raspi_firmware_wrote_anew_is_taken_back(roles_on):
+    board, roles = roles_on(DebianPi)
+    roles.switch("stock", ["isolcpus=3"])
+    board.kernels_changed()
+    assert roles.select("stock", ["isolcpus=3"], allow_reboot=False)["changed"]
+    board.reboot()
+    assert board.cmdline[-1] == "isolcpus=3"
+
+
+def test_a_jetson_that_was_found_on_its_rt_kernel(roles_on):
+    board, roles = roles_on(Extlinux)
+    name = "/boot/extlinux/extlinux.conf"
+    board.write(name, board.read(name).replace("DEFAULT primary", "DEFAULT real-time"))
+    board.reboot()
+    files = board.files()
+    roles.switch("stock")
+    assert board.release == board.stock
+    roles.restore()
+    assert (board.release, board.files()) == (board.rt, files)
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress], ids=["plain", "gzip"])
+@pytest.mark.parametrize("named", ["/boot/Image.rt", "/Image.rt", "../Image.rt"])
+def test_an_image_is_found_and_read_for_its_release(roles_on, named, pack):
+    board, _ = roles_on(Extlinux)
+    name = "/boot/extlinux/extlinux.conf"
+    board.write(name, board.read(name).replace("/boot/Image.real-time", named))
+    board.write("/boot/Image.rt", pack(image("6.6.1-rt15").encode()))
+    assert detect(board).releases() == [board.stock, "6.6.1-rt15"]
+
+
+@pytest.mark.parametrize("content", [b"", b"zImage", gzip.compress(bytes(999), mtime=0)[:20]])
+def test_of_images_that_do_not_tell_only_the_default_is_known(roles_on, content):
+    board, _ = roles_on(Extlinux)
+    for name in ("/boot/Image", "/boot/Image.real-time"):
+        board.write(name, content)
+    assert detect(board).releases() == [board.stock]

@@ -5,10 +5,19 @@ import pytest
 from jitterlab.errors import InputError, LabError
 from jitterlab.host.boot import api
 from jitterlab.host.boot.plan import Plan
-from support.boards import Debian, Extlinux, PiOs, Rocky, UbuntuPi
+from support.boards import (
+    Debian,
+    DebianPi,
+    Extlinux,
+    GeneratedExtlinux,
+    PiOs,
+    Rhel8,
+    Rocky,
+    UbuntuPi,
+)
 
-ONCE = [Debian, Rocky, PiOs, UbuntuPi]
-every_loader = pytest.mark.parametrize("kind", [*ONCE, Extlinux])
+ONCE = [Debian, Rocky, Rhel8, PiOs, UbuntuPi, DebianPi]
+every_loader = pytest.mark.parametrize("kind", [*ONCE, Extlinux, GeneratedExtlinux])
 falling_back = pytest.mark.parametrize("kind", ONCE)
 ISOLATING = ["isolcpus=domain,managed_irq,2-3", "rcu_nocb_poll"]
 
@@ -39,12 +48,15 @@ def test_to_rt_to_stock_and_back_to_the_very_same_files(roles_on, kind):
 
 
 @falling_back
-def test_installing_does_not_change_what_boots(roles_on, kind):
+@pytest.mark.parametrize("kept", [[], ["skew_tick=1"]])
+def test_installing_does_not_change_what_boots(roles_on, kind, kept):
     board, roles = roles_on(kind)
+    cmdline = board.cmdline
+    roles.switch(None, kept)
     roles.install()
     assert board.rt in board.kernels()
     board.reboot()
-    assert board.release == board.stock
+    assert (board.release, board.cmdline) == (board.stock, cmdline + kept)
 
 
 @falling_back

@@ -34,6 +34,9 @@ class Board(Machine):
         self.add_kernel(self.stock)
         self.reboot()
 
+    def copy(self, sample, name):
+        self.write(name, (FILES / sample).read_bytes())
+
     def files(self):
         tops = (self.path("/boot"), self.path("/etc"))
         return {p: p.is_file() and p.read_bytes() for top in tops for p in top.rglob("*")}
@@ -43,7 +46,8 @@ class Board(Machine):
         if self.fails(release, cmdline):
             assert "panic=10" in cmdline.split(), "the board hangs"
             release, cmdline = self.load()
-        preemption = "PREEMPT_RT" if re.search("rt$|rt-|realtime", release) else "PREEMPT_DYNAMIC"
+        realtime = re.search(r"rt$|rt-|\.rt\d|realtime", release)
+        preemption = "PREEMPT_RT" if realtime else "PREEMPT_DYNAMIC"
         self.write("/proc/sys/kernel/osrelease", release + "\n")
         self.write("/proc/sys/kernel/version", f"#1 SMP {preemption}\n")
         self.write("/proc/sys/kernel/random/boot_id", str(uuid.uuid4()))
@@ -118,35 +122,53 @@ class Debian(Board):
 
 
 class Rocky(Board):
-    os_release = 'ID="rocky"\nID_LIKE="rhel centos fedora"\nVERSION_ID="9.4"\n'
+    """With the files of RHEL 9, which Rocky Linux rebuilds."""
+
+    os_release = 'ID="rocky"\nID_LIKE="rhel centos fedora"\nVERSION_ID="9.5"\n'
     manager = "dnf"
-    stock, rt = "5.14.0-427.13.1.el9_4.x86_64", "5.14.0-427.13.1.el9_4.x86_64+rt"
+    stock, rt = "5.14.0-503.11.1.el9_5.x86_64", "5.14.0-503.11.1.el9_5.x86_64+rt"
+    sample = "rhel-9"
+    environment = "/boot/grub2/grubenv"
 
     def set_up(self):
         self.write("/etc/default/grub", "GRUB_DEFAULT=saved\nGRUB_ENABLE_BLSCFG=true\n")
-        self.write(
-            "/boot/loader/entries/0f3a-0-rescue.conf",
-            "title rescue\nlinux /vmlinuz-0-rescue-0f3a\n",
-        )
+        self.copy("rhel-9-rescue.conf", "/boot/loader/entries/0f3a-0-rescue.conf")
+        self.copy(f"{self.sample}-grubenv", self.environment)
 
     def add_kernel(self, release):
         """With UPDATEDEFAULT=yes, a new kernel becomes the default."""
         super().add_kernel(release)
-        environment = f"# GRUB Environment Block\nsaved_entry=0f3a-{release}\nboot_success=1\n"
-        self.write("/boot/grub2/grubenv", environment.ljust(1024, "#"))
+        text = re.sub("saved_entry=.*", f"saved_entry=0f3a-{release}", self.read(self.environment))
+        self.write(self.environment, text.rstrip("#").ljust(1024, "#"))
 
     def kernels_changed(self):
         self.remove(f"/boot/loader/entries/0f3a-{self.rt}.conf")
-        template = (FILES / "el9-entry.conf").read_text()
+        entry = (FILES / f"{self.sample}-entry.conf").read_text()
         for release in self.kernels():
-            self.write(f"/boot/loader/entries/0f3a-{release}.conf", template.replace("@", release))
+            name = f"/boot/loader/entries/0f3a-{release}.conf"
+            self.write(name, entry.replace(self.stock, release))
 
     def load(self):
-        saved = re.search("saved_entry=(.*)", self.read("/boot/grub2/grubenv"))[1]
-        entry = self.read(f"/boot/loader/entries/{self.once('/boot/grub2/grubenv') or saved}.conf")
+        variables = dict(re.findall(r"(?m)^(\w+)=(.*)", self.read(self.environment)))
+        name = self.once(self.environment) or variables["saved_entry"]
+        entry = self.read(f"/boot/loader/entries/{name}.conf")
         fields = dict(line.split(" ", 1) for line in entry.splitlines())
+        options = re.sub(r"\$(\w+)", lambda found: variables[found[1]], fields["options"])
         release = self.read("/boot" + fields["linux"])
-        return release, f"BOOT_IMAGE=(hd0,gpt2){fields['linux']} {fields['options']}"
+        return release, f"BOOT_IMAGE=(hd0,gpt2){fields['linux']} {options}"
+
+
+class Rhel8(Rocky):
+    """Its entries take their arguments from grubenv, which under UEFI is a link."""
+
+    os_release = 'ID="rhel"\nID_LIKE="fedora"\nVERSION_ID="8.4"\n'
+    stock, rt = "4.18.0-305.el8.x86_64", "4.18.0-305.rt7.72.el8.x86_64"
+    sample = "rhel-8"
+
+    def set_up(self):
+        self.path("/boot/grub2").mkdir(parents=True)
+        self.path(self.environment).symlink_to("../efi/EFI/redhat/grubenv")
+        super().set_up()
 
 
 class PiOs(Board):
@@ -156,10 +178,8 @@ class PiOs(Board):
 
     def set_up(self):
         self.write("/proc/device-tree/model", "Raspberry Pi 4 Model B Rev 1.5\0")
-        self.write("/boot/firmware/config.txt", (FILES / self.config).read_text())
-        self.write(
-            "/boot/firmware/cmdline.txt", "console=tty1 root=PARTUUID=5e3da3da-02 rootwait\n"
-        )
+        self.copy(self.config, "/boot/firmware/config.txt")
+        self.copy("raspberry-pi-os-cmdline.txt", "/boot/firmware/cmdline.txt")
 
     def kernels_changed(self):
         for release, suffix in ((self.stock, "8"), (self.rt, "8_rt")):
@@ -168,16 +188,20 @@ class PiOs(Board):
                 if release in self.kernels():
                     self.write(f"/boot/firmware/{name}", release)
 
-    def load(self, argument=""):
-        name = "tryboot.txt" if argument == "0 tryboot" else "config.txt"
-        chosen, applies = {}, True
+    def lines(self, name):
         for line in self.read(f"/boot/firmware/{name}").splitlines():
             assert len(line) <= 98, "the firmware would cut this line"
+            yield from self.lines(line.split()[1]) if line.startswith("include ") else [line]
+
+    def load(self, argument=""):
+        chosen, applies = {}, True
+        for line in self.lines("tryboot.txt" if argument == "0 tryboot" else "config.txt"):
             setting = re.match(r"(kernel|cmdline|initramfs|auto_initramfs)[= ](\S+)", line)
             if line.startswith("["):
                 applies = line in ("[all]", "[pi4]")
             elif setting and applies:
-                assert setting[1] not in chosen, "the manual does not say which one counts"
+                # Of two properties the later counts, but initramfs is a command.
+                assert not (setting[1] == "initramfs" and "initramfs" in chosen)
                 chosen[setting[1]] = setting[2]
         release = self.read(f"/boot/firmware/{chosen.get('kernel', 'kernel8.img')}")
         assert self.read(f"/boot/firmware/{chosen.get('initramfs', 'initramfs8')}") == release
@@ -203,17 +227,34 @@ class UbuntuPi(PiOs):
         self.write("/boot/firmware/initrd.img", self.kernels()[0])
 
 
+class DebianPi(PiOs):
+    stock, rt = "6.1.0-59-arm64", "6.1.0-59-rt-arm64"
+    images = ("vmlinuz", "initrd.img")
+
+    def kernels_changed(self):
+        """raspi-firmware writes both files anew, for the newest kernel."""
+        for name in (f"initrd.img-{self.rt}", *(f"firmware/{n}-{self.rt}" for n in self.images)):
+            self.remove(f"/boot/{name}")
+        for release in self.kernels():
+            self.write(f"/boot/initrd.img-{release}", release)
+            for name in self.images:
+                self.write(f"/boot/firmware/{name}-{release}", release)
+        config = (FILES / "debian-pi-config.txt").read_text()
+        self.write("/boot/firmware/config.txt", config.replace(self.stock, self.kernels()[0]))
+        self.copy("debian-pi-cmdline.txt", "/boot/firmware/cmdline.txt")
+
+
 class Extlinux(Board):
-    """A vendor's board with a file kept by hand, where the user has added an RT entry."""
+    """A Jetson with its vendor's RT kernel. Neither image has its release in its name."""
 
     architecture = "aarch64"
     stock, rt = "5.15.148-tegra", "5.15.148-rt-tegra"
     falls_back = False
 
     def set_up(self):
-        self.write("/boot/extlinux/extlinux.conf", (FILES / "vendor-extlinux.conf").read_text())
-        self.write("/boot/Image", self.stock)
-        self.write(f"/boot/Image-{self.rt}", self.rt)
+        self.copy("jetson-extlinux.conf", "/boot/extlinux/extlinux.conf")
+        self.write("/boot/Image", image(self.stock))
+        self.write("/boot/Image.real-time", image(self.rt))
 
     def kernels_changed(self):
         pass
@@ -222,8 +263,32 @@ class Extlinux(Board):
         entries, defaults, label = {}, [], None
         for line in self.read("/boot/extlinux/extlinux.conf").splitlines():
             keyword, _, value = line.strip().partition(" ")
-            label = value if keyword == "LABEL" else label
-            entries.setdefault(label, {})[keyword] = value
-            defaults += [value] if keyword == "DEFAULT" else []
+            label = value if keyword.lower() == "label" else label
+            entries.setdefault(label, {})[keyword.lower()] = value
+            defaults += [value] if keyword.lower() == "default" else []
         (default,) = defaults
-        return self.read(entries[default]["LINUX"]), entries[default]["APPEND"]
+        return self.release_in(entries[default]["linux"]), entries[default]["append"]
+
+    def release_in(self, name):
+        return {image(self.stock): self.stock, image(self.rt): self.rt}[self.read(name)]
+
+
+class GeneratedExtlinux(Extlinux):
+    """What u-boot-update last wrote, before the user chose the stock kernel and turned it off."""
+
+    stock, rt = "6.12.57+deb13-arm64", "6.12.57+deb13-rt-arm64"
+
+    def set_up(self):
+        config = (FILES / "u-boot-menu-extlinux.conf").read_text()
+        self.write("/boot/extlinux/extlinux.conf", config.replace("default l0", "default l1"))
+        self.write("/usr/sbin/u-boot-update", "")
+        self.write("/etc/default/u-boot", 'U_BOOT_UPDATE="false"\n')
+        self.write(f"/boot/vmlinuz-{self.rt}", self.rt)
+
+    def release_in(self, name):
+        return self.read(name)
+
+
+def image(release):
+    """Of an uncompressed kernel, the format of /proc/version and then the banner."""
+    return f"MZ\0Linux version %s (%s)\0Linux version {release} (builder@host) #1 SMP\n\0"

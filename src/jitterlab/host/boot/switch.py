@@ -17,7 +17,9 @@ def pin(plan: Plan) -> Selection:
     loader = plan.working_loader()
     plan.journal.save()
     _end_trial(plan, loader)
-    known = loader.kept() or Selection(plan.machine.release)
+    # Debian's raspi-firmware writes config.txt anew with every kernel, and our record goes with it.
+    running = tuple(plan.journal.stale_words(plan.machine.cmdline, ()))
+    known = loader.kept() or Selection(plan.machine.release, running)
     release = kernels.closest(loader.releases(), known.release, plan.machine.release)
     known = Selection(release or known.release, known.arguments)
     _keep(loader, known)

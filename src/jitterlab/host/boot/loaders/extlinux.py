@@ -5,6 +5,9 @@ from __future__ import annotations
 import contextlib
 import re
 import shlex
+import zlib
+from functools import cache
+from pathlib import Path
 
 from jitterlab.host.boot.loaders import block
 from jitterlab.host.boot.loaders.base import NOTICE, Loader
@@ -13,6 +16,7 @@ from jitterlab.host.boot.selection import Selection, from_header, replace_argume
 CONFIG = "/boot/extlinux/extlinux.conf"
 DROP_IN = "/etc/u-boot-menu/conf.d/zz-jitterlab.conf"
 LABEL = "jitterlab"
+_GZIP = 16 + zlib.MAX_WBITS
 
 
 class Extlinux(Loader):
@@ -49,14 +53,24 @@ class Extlinux(Loader):
         default, *others = _labels(self._original()) or [""]
         entries: dict[str, str] = {}
         for entry in (default, *others):
-            named = re.search(r"(?:vmlinu[xz]|Image)-(\d\S*)$", _value(entry, "linux|kernel"))
-            if named:
+            image = _value(entry, "linux|kernel")
+            if named := re.search(r"(?:vmlinu[xz]|Image)-(\d\S*)$", image):
                 entries.setdefault(named[1], entry)
+            elif _value(entry, "append") and (release := self._release_in(image)):
+                entries.setdefault(release, entry)
             elif entry and entry is default:
-                # A bare /boot/Image says nothing of its release, but it is what has booted.
+                # A zImage does not show its release, but it is what has booted.
                 unnamed = re.search(r"(?m)^# jitterlab default (\S+)", self.machine.read(CONFIG))
                 entries[unnamed[1] if unnamed else self.machine.release] = entry
         return entries
+
+    def _release_in(self, image: str) -> str | None:
+        """For a name such as a Jetson's ``Image.real-time``. ``/boot`` may be a partition."""
+        folders = ("/", "/boot") if image.startswith("/") else ("/boot/extlinux",)
+        for path in (self.machine.path(f"{folder}/{image}") for folder in folders):
+            if path.is_file():
+                return _banner_release(path, path.stat().st_ctime_ns)
+        return None
 
     def _config(self, selection: Selection) -> str:
         entries = self._entries()
@@ -132,6 +146,15 @@ class UBootMenu(Extlinux):
             with contextlib.suppress(OSError):
                 folder.rmdir()
         self.machine.run("u-boot-update")
+
+
+@cache
+def _banner_release(image: Path, _changed_at: int) -> str | None:
+    content = image.read_bytes()
+    with contextlib.suppress(zlib.error):
+        content = zlib.decompressobj(_GZIP).decompress(content)
+    found = re.search(rb"Linux version (\d[!-~]*) \(", content)
+    return found[1].decode() if found else None
 
 
 def _value(entry: str, keyword: str) -> str:

@@ -37,9 +37,12 @@ class RaspberryPi(Loader):
         return self.machine.is_raspberry_pi and not chained and bool(self._read("config.txt"))
 
     def obstacle(self) -> str | None:
-        config = block.strip(self._read("config.txt"))
-        if re.search(r"(?m)^\s*os_prefix\s*=", config) or "tryboot" in self._read("autoboot.txt"):
+        if self._lines(r"os_prefix\s*=") or "tryboot" in self._read("autoboot.txt"):
             return "this Pi already switches between boot sets (os_prefix or autoboot.txt)"
+        for name, text in self._own_configuration().items():
+            # A later kernel= or cmdline= overrides an earlier one, but initramfs is a command.
+            if name != "config.txt" and re.search(r"(?m)^\s*initramfs\s", text):
+                return f"move the initramfs line of {self._folder}/{name} into config.txt"
         if len(self._cmdline_files()) > 1:
             return f"{self._folder}/config.txt names several command line files"
         if not self._base_cmdline().strip():
@@ -90,6 +93,20 @@ class RaspberryPi(Loader):
 
     def _read(self, name: str) -> str:
         return self.machine.read(f"{self._folder}/{name}")
+
+    def _own_configuration(self) -> dict[str, str]:
+        """``config.txt`` without our block, and every file that it includes."""
+        texts: dict[str, str] = {}
+        waiting = ["config.txt"]
+        while waiting:
+            name = waiting.pop()
+            if name not in texts:
+                texts[name] = block.strip(self._read(name))
+                waiting += re.findall(r"(?m)^\s*include\s+(\S+)", texts[name])
+        return texts
+
+    def _lines(self, pattern: str) -> list[str]:
+        return re.findall(rf"(?m)^\s*{pattern}", "\n".join(self._own_configuration().values()))
 
     def _write(self, config: str, name: str, selection: Selection) -> None:
         """The configuration goes last, so that it never names a file that is not whole."""
@@ -142,7 +159,7 @@ class RaspberryPi(Loader):
             images = list(self._copies(selection.release))
         else:
             images = [f"kernel{suffix}.img"]
-            wanted = re.search(r"(?m)^\s*(auto_initramfs=1|initramfs\s)", block.strip(config))
+            wanted = self._lines(r"(auto_initramfs=1|initramfs\s)")
             if wanted and self.machine.path(f"{self._folder}/initramfs{suffix}").exists():
                 images.append(f"initramfs{suffix}")
         by_hand = self._placed_by_hand()
@@ -158,8 +175,7 @@ class RaspberryPi(Loader):
         return block.add(config, lines, _OVERRIDES if images else r"cmdline[ \t]*=")
 
     def _cmdline_files(self) -> set[str]:
-        config = block.strip(self._read("config.txt"))
-        return set(re.findall(r"(?m)^\s*cmdline\s*=\s*(\S+)", config)) or {"cmdline.txt"}
+        return set(self._lines(r"cmdline\s*=\s*(\S+)")) or {"cmdline.txt"}
 
     def _base_cmdline(self) -> str:
         # The firmware reads only the first line.
