@@ -6,6 +6,7 @@ import pytest
 
 from jitterlab.errors import LabError
 from jitterlab.host.boot.loaders import block, detect
+from jitterlab.host.tuning.api import preflight
 from support.boards import Debian, DebianPi, Extlinux, PiOs, Rocky, UbuntuPi, image
 
 
@@ -110,6 +111,14 @@ def test_a_pi_with_its_own_boot_sets_is_refused(roles_on):
     board, roles = roles_on(UbuntuPi)
     board.write("/boot/firmware/config.txt", "[all]\nos_prefix=current/\n")
     assert "os_prefix" in roles.status("rt")["obstacles"][0]
+
+
+def test_provisioning_says_that_there_is_no_fall_back_when_it_asks_to_reboot(roles_on):
+    board, roles = roles_on(Extlinux)
+    files, request = board.files(), {"name": "rt", "settings": {"kernel": "rt"}, "context": {}}
+    with pytest.raises(LabError, match="allow_reboot=true; no fall-back, since extlinux"):
+        preflight(roles.host, request, allow_reboot=False, package_files=[])
+    assert board.files() == files
 
 
 def test_without_fall_back_a_boot_of_the_wrong_entry_is_undone(roles_on):

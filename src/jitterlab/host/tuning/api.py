@@ -139,6 +139,9 @@ def forget(host: Host) -> dict[str, Any]:
 
 
 _NO_BOOT: dict[str, Any] = {"changes": [], "reboot_needed": False, "obstacles": []}
+_NEEDS_REBOOT = (
+    "the kernel or its command line changes, which takes a reboot; set allow_reboot=true"
+)
 
 
 def _refuse(reasons: list[str]) -> None:
@@ -158,9 +161,7 @@ def _interlocks(host: Host, target: Target) -> list[str]:
 def _boot_plan(status: dict[str, Any], allow_reboot: bool) -> dict[str, Any]:
     _refuse(status["obstacles"])
     if status["reboot_needed"] and not allow_reboot:
-        _refuse(
-            ["the kernel or its command line changes, which takes a reboot; set allow_reboot=true"]
-        )
+        _refuse([_NEEDS_REBOOT, *status["warnings"]])
     return {"boot": bool(status["changes"] or status["reboot_needed"])}
 
 
