@@ -13,10 +13,11 @@ from support.boards import (
     PiOs,
     Rhel8,
     Rocky,
+    Ubuntu,
     UbuntuPi,
 )
 
-ONCE = [Debian, Rocky, Rhel8, PiOs, UbuntuPi, DebianPi]
+ONCE = [Debian, Ubuntu, Rocky, Rhel8, PiOs, UbuntuPi, DebianPi]
 every_loader = pytest.mark.parametrize("kind", [*ONCE, Extlinux, GeneratedExtlinux])
 falling_back = pytest.mark.parametrize("kind", ONCE)
 ISOLATING = ["isolcpus=domain,managed_irq,2-3", "rcu_nocb_poll"]

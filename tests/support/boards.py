@@ -88,7 +88,10 @@ class Board(Machine):
 
 class Debian(Board):
     stock, rt = "6.1.0-59-amd64", "6.1.0-59-rt-amd64"
-    generated = "debian-12-grub.cfg"
+    own_words = "quiet"
+
+    def generated(self):
+        return (FILES / "debian-12-grub.cfg").read_text()
 
     def set_up(self):
         self.write("/usr/sbin/update-grub", "")
@@ -98,16 +101,16 @@ class Debian(Board):
     def kernels_changed(self):
         """update-grub: the real tool's output, with what a real shell reads from the drop-ins."""
         script = (
-            'GRUB_DEFAULT=0 GRUB_CMDLINE_LINUX_DEFAULT=quiet; for f in "$0"/*.cfg; do '
+            'GRUB_DEFAULT=0 GRUB_CMDLINE_LINUX_DEFAULT=$1; for f in "$0"/*.cfg; do '
             '[ -e "$f" ] && . "$f"; done; echo "$GRUB_DEFAULT"; echo "$GRUB_CMDLINE_LINUX_DEFAULT"'
         )
         folder = self.path("/etc/default/grub.d")
         default, words = subprocess.check_output(
-            ["sh", "-c", script, folder], text=True
+            ["sh", "-c", script, folder, self.own_words], text=True
         ).splitlines()
-        text = (FILES / self.generated).read_text()
+        text = self.generated()
         text = re.sub(r'set default="[^$].*"', f'set default="{default}"', text)
-        text = text.replace(" quiet", f" {words}")
+        text = text.replace(f" {self.own_words}", f" {words}")
         if self.rt not in self.kernels():
             text = re.sub(rf"(?s)\tmenuentry [^\n]*{self.rt}.*?\n\t}}\n", "", text)
             text = text.replace(self.rt, self.stock)
@@ -119,6 +122,20 @@ class Debian(Board):
         name = "" if entry == "0" else entry.rpartition(">")[2]
         line = re.search(rf"menuentry .*{name}.*\n(?s:.*?)\slinux\s+(\S+vmlinuz-(\S+)) (.*)", text)
         return line[2], f"BOOT_IMAGE={line[1]} {line[3]}"
+
+
+class Ubuntu(Debian):
+    os_release = 'ID=ubuntu\nID_LIKE=debian\nVERSION_ID="26.04"\n'
+    stock, rt = "4.10.0-40-generic", "4.10.0-42-realtime"
+    own_words = "quiet splash"
+
+    def generated(self):
+        return (FILES / "ubuntu-16.04-grub.cfg").read_text().replace("4.10.0-42-generic", self.rt)
+
+    def load(self):
+        """In text mode, $vt_handoff is empty."""
+        image, cmdline = super().load()
+        return image.removesuffix(".efi.signed"), cmdline.replace(" $vt_handoff", "")
 
 
 class Rocky(Board):
