@@ -6,13 +6,24 @@ from typing import TYPE_CHECKING, Any
 from jitterlab._version import __version__
 
 if TYPE_CHECKING:
-    from jitterlab.api import check, compare, rank, samples, summary, write_report
+    from jitterlab.api import (
+        accounting,
+        check,
+        compare,
+        explain,
+        rank,
+        samples,
+        summary,
+        write_report,
+    )
     from jitterlab.report.notebook import plot_histogram, plot_overview, plot_tail, plot_time
 
 __all__ = [
     "__version__",
+    "accounting",
     "check",
     "compare",
+    "explain",
     "plot_histogram",
     "plot_overview",
     "plot_tail",

@@ -11,6 +11,7 @@ from typing import Any
 
 import pandas as pd
 
+from jitterlab.analysis.accounting import accounted, accounting_notes, accounting_rows
 from jitterlab.analysis.cells import Paths, load
 from jitterlab.analysis.compare import compare_runs
 from jitterlab.analysis.intervals import DEFAULT_TAIL, DEFAULT_TOLERANCE
@@ -21,6 +22,7 @@ from jitterlab.analysis.verdict import check_runs
 from jitterlab.errors import InputError
 from jitterlab.report.formats import with_factor_columns
 from jitterlab.report.output import check_output, write_output
+from jitterlab.spikes import ranking
 from jitterlab.store.find import PathLike
 from jitterlab.store.measurements import Outcome
 from jitterlab.store.run import Run
@@ -36,6 +38,7 @@ _COUNTS: tuple[str, ...] = (
     "repeat",
 )
 _COUNTS += ("slots", "misses", "misses_at_most", "longest_run", "assumed_burst", "more_slots")
+_COUNTS += ("cpu", "irq", "target_cpu")
 
 
 def summary(paths: Paths, *, metric: str | None = None) -> pd.DataFrame:
@@ -107,6 +110,19 @@ def rank(
     return _frame(found.rows, profile=found.profile, notes=found.notes)
 
 
+def explain(paths: Paths) -> pd.DataFrame:
+    """A row for each captured spike, the worst first. ``attrs`` has the ranked ``causes``."""
+    spikes = ranking.find_spikes(load(paths))
+    return _frame(map(ranking.spike_row, spikes), causes=ranking.cause_rows(spikes))
+
+
+def accounting(paths: Paths) -> pd.DataFrame:
+    """The rows of all four tables, told apart by ``table``. ``attrs`` has each run's ``notes``."""
+    runs = accounted(load(paths))
+    rows = (row for run in runs for row in accounting_rows(run))
+    return _frame(rows, notes={run.record.run: accounting_notes(run) for run in runs})
+
+
 def write_report(
     paths: Paths, out: PathLike, *, metric: str | None = None, **requirement: Any
 ) -> Path:
@@ -127,8 +143,9 @@ def _requirement(deadline: str | None = None, **others: Any) -> dict[str, Any]:
 def _frame(rows: Iterable[Mapping[str, Any]], **attrs: Any) -> pd.DataFrame:
     """Counts stay integers and times stay floats, also where they are unknown."""
     rows = list(rows)
-    types: dict[str, Any] = {name: "Int64" for name in rows[0] if name in _COUNTS}
-    types |= {name: float for name in rows[0] if name.endswith("_us")}
+    names = rows[0] if rows else {}
+    types: dict[str, Any] = {name: "Int64" for name in names if name in _COUNTS}
+    types |= {name: float for name in names if name.endswith("_us")}
     frame = pd.DataFrame([with_factor_columns(row) for row in rows]).astype(types)
     frame.attrs.update(attrs.items())
     return frame

@@ -28,6 +28,8 @@ def judge(parts: Mapping[str, dict[str, Any]]) -> RunRecord:
             proof["counts"] = part["counts"]
         if proof["machine"]["emulated"]:
             record.origin["kind"] = "emulated"
+    if "trace" in record.requested:
+        record.flags.insert(0, "traced")
     if any(_throttled(part["proof"]) for part in parts.values()):
         record.flags.insert(0, "throttled")
     if not obstacles and not record.reasons:

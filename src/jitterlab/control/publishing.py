@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from functools import cached_property
+from collections.abc import Collection, Mapping
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +14,7 @@ from jitterlab.errors import InputError
 from jitterlab.host.files import read_json
 from jitterlab.host.parts import LOG_NAME, PART_NAME, SAMPLES_NAME
 from jitterlab.store.record import RunRecord, read_records
+from jitterlab.store.traces import traced_files
 
 if TYPE_CHECKING:
     from jitterlab.store.measurements import Measurements
@@ -58,28 +59,34 @@ class Publisher:
                 if not stored and not all(role in parts or role in collected for role in roles):
                     continue
                 if not stored and "client" in parts:
-                    self.store(judge(parts), folders["client"])
+                    self.store(judge(parts), folders["client"], traced_files(folders.values()))
                 incoming.discard(bench, run)
 
-    def store(self, record: RunRecord, files: Path | None = None) -> None:
+    def store(
+        self,
+        record: RunRecord,
+        files: Path | None = None,
+        traced: Mapping[str, list[Path]] | None = None,
+    ) -> None:
         from jitterlab.store.publish import publish_run  # Brings in pyarrow, which is slow.
 
         if record.status == "skipped" and _skip_key(record) in self._skipped:
             return
         samples, log = (files / name if files else None for name in (SAMPLES_NAME, LOG_NAME))
         source = next((path for path in (samples, log) if path and path.exists()), None)
+        publish = partial(publish_run, self.session.raw, record, attachments=traced)
         if source is None:
-            publish_run(self.session.raw, record)
+            publish()
             return
         try:
             if source == samples:
-                publish_run(self.session.raw, record, probe_file=source)
+                publish(probe_file=source)
             else:
-                publish_run(self.session.raw, record, data=_read_log(record, source))
+                publish(data=_read_log(record, source))
         except InputError as error:
             record.status = "invalid"
             record.reasons.append(str(error).replace(str(source), source.name))
-            publish_run(self.session.raw, record, attachments={"unreadable": [source]})
+            publish(attachments={**(traced or {}), "unreadable": [source]})
 
     @cached_property
     def _skipped(self) -> set[tuple[Any, ...]]:

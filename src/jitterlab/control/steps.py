@@ -210,6 +210,7 @@ class HostSteps:
             "benches": len(session.benches),
             "emulated": emulated,
             "allow_risky": self.action.flag("allow_risky"),
+            "allow_tracing": self.action.flag("allow_tracing"),
             "env": {key: str(value) for key, value in var("jitterlab_env", {}).items()},
             "patience_s": float(var("jitterlab_patience_seconds", 120 if emulated else 30)),
             "lifetime_s": 3 * expected_seconds(everything) + _DAY_S,

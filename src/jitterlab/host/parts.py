@@ -3,4 +3,8 @@
 PART_NAME = "part.json"
 SAMPLES_NAME = "samples.bin"
 LOG_NAME = "latency.log"
+ACCOUNTING_SUFFIX = ".accounting.json"
+TRACE_SUFFIX = ".ftrace.gz"
+TRACE_FACTS = "# jitterlab: "
+"""Starts the line of a spike's trace that says which spike it is."""
 STOPPED = "the campaign was stopped"

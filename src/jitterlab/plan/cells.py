@@ -42,6 +42,7 @@ class Cell:
     link: str | None
     profile_settings: dict[str, Any]
     """The client's profile as this cell runs it: in an ablation, less what is left out."""
+    trace: dict[str, Any]
 
     @property
     def probe(self) -> ProbeOptions:
@@ -80,6 +81,8 @@ class Cell:
         }
         if self.link:
             requested["link"] = self.link
+        if self.trace:
+            requested["trace"] = self.trace
         if "server" in self.ends:
             requested["responder"] = self.ends["server"].probe.recorded("server")
             requested["server_profile"] = profiles.get("server")
@@ -129,6 +132,7 @@ def resolve_cell(
         settle_ns=declared if conditions.settle is None else conditions.settle,
         link=conditions.link,
         profile_settings=kept["client"],
+        trace=conditions.trace.recorded(client, list(sides)),
     )
 
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, model_validator
 
 from jitterlab.plan.schema import Duration, Model
+from jitterlab.plan.trace import Trace
 
 
 class Side(Model):
@@ -25,6 +26,7 @@ class Conditions(Side):
     count: Annotated[int, Field(gt=0, lt=2**40)] | None = None
     settle: Duration | None = None
     link: Literal["direct", "switched"] | None = None
+    trace: Trace = Field(default_factory=Trace)
     client: Side = Field(default_factory=Side)
     server: Side = Field(default_factory=Side)
 

@@ -42,9 +42,9 @@ def _path(axis: str) -> list[str]:
     side = [head] if head in _SIDES and rest else []
     if side:
         head, _, rest = rest.partition(".")
-    if head in ("probe", "settings", "load") and rest:
+    if rest and (head in ("probe", "settings", "load") or (head == "trace" and not side)):
         return [*side, head, rest]
-    plain = ["load", "profile"] + ([] if side else ["duration", "count", "settle", "link"])
+    plain = ["load", "profile"] + ([] if side else ["duration", "count", "settle", "link", "trace"])
     if not rest and head in plain:
         return [*side, head]
     if not rest and head in ProbeOptions.model_fields:
@@ -61,7 +61,8 @@ def _assign(conditions: dict[str, Any], path: list[str], value: Any) -> None:
     for key in parents:
         if key == "load" and not isinstance(target.get(key), dict):
             target[key] = {"name": target.get(key) or "idle"}
-        target = target.setdefault(key, {})
+        target[key] = target.get(key) or {}
+        target = target[key]
     if not parents and last in ("duration", "count"):
         target["duration"] = target["count"] = None
     target[last] = value

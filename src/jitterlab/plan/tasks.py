@@ -6,6 +6,7 @@ from typing import Any
 
 from jitterlab.plan.benches import Bench
 from jitterlab.plan.cells import SAMPLE_BYTES, Cell, End
+from jitterlab.plan.trace import add_tracing
 from jitterlab.units import SECOND_NS, format_duration
 
 SIGNAL_PORT = 7470
@@ -40,6 +41,7 @@ def _unmanaged_obstacles(cell: Cell, server: End) -> list[str]:
     needs = {
         "run a load (use client.load)": any(load.jobs for load in server.loads),
         "be tuned (use client.profile)": bool(server.settings),
+        "be traced (use 'accounting: client')": "server" in cell.trace.get("accounting", []),
         "run a command": bool(server.probe.command),
         "answer raw Ethernet": cell.probe.uses_frames,
     }
@@ -74,6 +76,7 @@ def host_tasks(cell: Cell, bench: Bench) -> dict[str, dict[str, Any]]:
         programs |= {"cyclictest"} & {cell.probe.mode} if role == "client" else set()
         task["programs"] = sorted(programs - {"command"})
         task["scratch_bytes"] = sum(job.get("scratch_mb", 0) for job in task["jobs"]) << 20
+        add_tracing(task, role, cell.trace, cell.probe.mode)
     return tasks
 
 

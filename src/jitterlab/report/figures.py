@@ -15,7 +15,8 @@ from matplotlib.figure import Figure
 
 from jitterlab.analysis.cells import Cell
 from jitterlab.analysis.summary import pool_cell, shown_runs
-from jitterlab.report import plots
+from jitterlab.report import plots, timeline
+from jitterlab.spikes.spike import Spike
 
 _WIDTH_INCHES = 10
 _STYLE = {
@@ -47,6 +48,16 @@ def cell_image(cell: Cell, metric: str) -> str:
         plots.draw_tail(axes[1], series, [metric])
         for ax in axes[2:]:
             plots.draw_time(ax, runs, metric)
+        return _data_url(figure)
+
+
+def spike_image(spike: Spike) -> str:
+    lanes = timeline.lanes_of(spike)
+    height = 0.65 + 0.4 * max(len(lanes), 3)
+    with _styled():
+        figure = Figure((_WIDTH_INCHES, height))
+        margins = {"left": 0.13, "right": 0.81, "top": 1 - 0.1 / height, "bottom": 0.45 / height}
+        timeline.draw_timeline(figure.subplots(gridspec_kw=margins), spike, lanes)
         return _data_url(figure)
 
 

@@ -13,12 +13,14 @@ from jitterlab.analysis.intervals import DEFAULT_TAIL, DEFAULT_TOLERANCE
 from jitterlab.analysis.rank import is_ablation, rank_runs
 from jitterlab.analysis.summary import cell_row, shown_runs, summarise
 from jitterlab.analysis.verdict import FAIL, PASS, UNDECIDED, Judgement, judge_all, overall
-from jitterlab.report import figures, tables, wording
+from jitterlab.report import figures, tables, tracing, wording
 from jitterlab.report.formats import as_yaml, printable
 from jitterlab.report.proof import brief_proof
+from jitterlab.spikes import ranking
 from jitterlab.store.run import Run
 
 _MAX_PLOTTED_CELLS = 32
+_MAX_TIMELINES = 100
 _MAX_OPEN_ROWS = 40  # The rest of a longer table is folded away.
 _URGENCY = {FAIL: 0, UNDECIDED: 1, PASS: 2}
 
@@ -53,6 +55,7 @@ def render(runs: Sequence[Run], options: Mapping[str, Any], metric: str | None =
         pooled=tables.cell_table([pooled[j.cell] for j in listed]),
         notes=tables.remarks([{**row, "reasons": []} for row in run_rows]),
         rankings=_rankings(runs, options),
+        spikes=_spikes(runs) if ranking.capturing(runs) else None,
         details=[_detail(j, pooled[j.cell]) for j in plotted],
         unplotted=len(with_data) - len(plotted),
         runs=tables.run_table(run_rows, by_folder=True),
@@ -82,6 +85,20 @@ def _detail(judgement: Judgement, row: Mapping[str, Any]) -> dict[str, Any]:
         "marks": row["marks"],
         "image": figures.cell_image(cell, row["metric"]) if has_bins else None,
         "proof": [("proof of", cell.first.record.run), *brief_proof(cell.first)],
+    }
+
+
+def _spikes(runs: Sequence[Run]) -> dict[str, Any]:
+    spikes = ranking.find_spikes(runs)
+    rows = list(map(ranking.spike_row, spikes))
+    return {
+        "scope": tracing.scope(runs, spikes),
+        "causes": tracing.cause_table(ranking.cause_rows(spikes)),
+        "table": tracing.spike_table(rows),
+        "timelines": [
+            {"title": tracing.headline(row), "image": figures.spike_image(spike)}
+            for spike, row in zip(spikes[:_MAX_TIMELINES], rows, strict=False)
+        ],
     }
 
 

@@ -56,7 +56,7 @@ class Program(NamedTuple):
     private_network: bool = False
     """Give it a network namespace with only a loopback, if we are root."""
     stdout: Path | None = None
-    pass_fd: int | None = None
+    pass_fds: tuple[int, ...] = ()
 
 
 class Ending(NamedTuple):
@@ -131,7 +131,7 @@ def account(user: str | None) -> pwd.struct_passwd | None:
 
 def _become_keeper(program: Program, lifeline: int, report: int) -> NoReturn:
     try:
-        keep = {0, 1, 2, lifeline, report, program.pass_fd}
+        keep = {0, 1, 2, lifeline, report, *program.pass_fds}
         for descriptor in {int(name) for name in os.listdir("/proc/self/fd")} - keep:
             with contextlib.suppress(OSError):
                 os.close(descriptor)
@@ -161,8 +161,8 @@ class _Keeper:
         except (OSError, LabError, subprocess.SubprocessError) as error:
             print(json.dumps({"error": self._why_not(error)}), file=reports)
             return
-        if self.program.pass_fd is not None:
-            os.close(self.program.pass_fd)
+        for descriptor in self.program.pass_fds:
+            os.close(descriptor)
         rounds = 0
         try:
             print(json.dumps({"pid": child.pid}), file=reports)
@@ -200,7 +200,7 @@ class _Keeper:
                 stdin=subprocess.DEVNULL,
                 stdout=log or self.outputs[0][1],
                 stderr=self.outputs[1][1],
-                pass_fds=() if program.pass_fd is None else (program.pass_fd,),
+                pass_fds=program.pass_fds,
                 start_new_session=True,
                 preexec_fn=lambda: _enter(program, user),
             )

@@ -45,6 +45,8 @@ class Probe:
                 argv += ["--writer-cpus", ",".join(map(str, housekeeping))]
         else:
             argv += ["--duration", f"{int(self.site.limit_s)}s"]
+        spike_fds = [] if self.site.spike_fd is None else [self.site.spike_fd]
+        argv += [f"--spike-fd={fd}" for fd in spike_fds]
         readable, writable = os.pipe()
         self._ready = open(readable, "rb", buffering=0)  # noqa: SIM115
         try:
@@ -55,7 +57,7 @@ class Probe:
                     Path("/"),
                     cgroup=self.site.placement.probe_cgroup,
                     grace_s=self.options.get("timeout_ns", 0) / 1e9 + 30,
-                    pass_fd=writable,
+                    pass_fds=(writable, *spike_fds),
                 )
             )
         finally:

@@ -55,6 +55,8 @@ class Site(NamedTuple):
     env: Mapping[str, str]
     """For users' own commands. It may hold secrets, so it is never recorded."""
     waiter: Waiter
+    spike_fd: int | None = None
+    """Where the probe reports its spikes, if they are captured."""
 
     def folder_for(self, user: str | None) -> Path:
         """A new working folder that ``user`` owns. It goes when the cell ends."""

@@ -18,6 +18,7 @@ from jitterlab.host.files import read_text, write_json
 from jitterlab.host.parts import STOPPED
 from jitterlab.host.runner.watch import await_report, note_visit
 from jitterlab.host.spool import Spool
+from jitterlab.host.tracing import tracefs
 from jitterlab.host.tuning import cell as tuning
 
 _RUNNER = (
@@ -112,6 +113,7 @@ def halt(host: Host, campaign: str) -> dict[str, Any]:
                 os.kill(pid, number)
             _await_exit(host, seconds)
     tuning.recover(host)
+    tracefs.remove_instance(host.state)
     return {"held": True, "runs": Spool(host.state).listing()}
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from jitterlab.host import toolchain
 from jitterlab.host.api import Host
 from jitterlab.host.jobs import stressors
+from jitterlab.host.tracing import cell as tracing
 from jitterlab.host.tuning import cell as tuning
 
 
@@ -19,6 +20,8 @@ def task_obstacles(
     found = tuning.obstacles(host, {**settings, **placed}, plan["context"])
     lacking = toolchain.missing(task["programs"])
     found += [f"{program} is not installed" for program in lacking]
+    if "trace" in task:
+        found += tracing.obstacles(host, plan["allow_tracing"])
     for job in task["jobs"]:
         risky = job["risky"] or stressors.named(job) & stressors.RISKY
         if (risky or (job["heavy"] and host.is_controller)) and not plan["allow_risky"]:

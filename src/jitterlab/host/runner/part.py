@@ -19,6 +19,7 @@ from jitterlab.host.jobs.site import Site, Waiter
 from jitterlab.host.runner.obstacles import task_obstacles
 from jitterlab.host.runner.watch import last_visit
 from jitterlab.host.spool import Spool
+from jitterlab.host.tracing.cell import Tracing
 from jitterlab.host.tuning import cell as tuning
 
 
@@ -55,6 +56,7 @@ class Part:
         self._loads: list[Load] = []
         self._probe: Probe | None = None
         self._site: Site | None = None
+        self._tracing = Tracing()
         self._overrides = contextlib.ExitStack()
         self._visit = 0
 
@@ -108,6 +110,10 @@ class Part:
         self.mac = read_text(f"/sys/class/net/{placement.link_interface}/address") or ""
         self._proof["before"] = self._observe()
         self._record(finished=False)
+        if "trace" in self.task:
+            folder = self.runner.spool.folder(self.task["run"])
+            self._tracing.start(host, self._site, self.task["trace"], folder)
+            self._site = self._site._replace(spike_fd=self._tracing.spike_fd)
         if plan["role"] == "server" and self.task["probe"]:
             self._start_probe(client_mac, measuring=False)
         self._start_loads([job for job in self.task["jobs"] if job.get("serves")])
@@ -118,6 +124,7 @@ class Part:
     def begin(self) -> None:
         self.judged = True
         self._visit = last_visit(self.runner.host.state)
+        self._tracing.open_window()
 
     def measure(self, server_mac: str) -> None:
         self.runner.waiter.sleep(self.task["settle_s"])
@@ -126,6 +133,7 @@ class Part:
         probe.await_end()
 
     def stop_programs(self) -> None:
+        self._tracing.close_window()
         if self.judged and last_visit(self.runner.host.state) != self._visit:
             self.flags.append("the controller called during the measurement")
         probe, self._probe = self._probe, None
@@ -141,6 +149,8 @@ class Part:
                 self._proof.setdefault("loads", []).insert(0, load.finish(self.judged))
             self.problems += load.problems
             self.obstacles += load.obstacles
+        if counts := self._tracing.finish(self.noting_failure):
+            self._proof["trace"] = counts
         self.judged = False
 
     def _start_loads(self, jobs: list[dict[str, Any]]) -> None:

@@ -1,0 +1,187 @@
+"""The spike catcher's process: it sleeps until the probe reports a spike, then saves the trace.
+
+Its trace instance overwrites itself all the time. A spike swaps the buffer with an empty one, so
+tracing and the run go on while the full one is copied out.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import gzip
+import json
+import os
+import re
+import signal
+import socket
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from jitterlab.host.errors import LabError
+from jitterlab.host.parts import TRACE_FACTS, TRACE_SUFFIX
+from jitterlab.host.tracing import tracefs
+
+MAX_EVENTS = 100_000
+"""Of one spike on one host. They take about 1.5 MB."""
+
+_LEAD_NS = 60_000_000
+"""Kept before a spike. RT throttling lasts 50 ms, and shows only where it begins."""
+_EVENTS = (
+    *("sched:sched_switch", "sched:sched_waking", "sched:sched_migrate_task"),
+    *("irq:irq_handler_entry", "irq:irq_handler_exit"),
+    *("irq:softirq_raise", "irq:softirq_entry", "irq:softirq_exit"),
+    "net:net_dev_queue",
+)
+_TIME = re.compile(rb" (\d+)\.(\d{6}): ")
+
+
+class Buffer:
+    """The events of one trace instance, as the kernel prints them."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.lines: list[bytes] = []
+        self.whole_from_ns = 0
+        """Events from before this may be missing."""
+
+    def set_up(self, buffer_kb: int, spinning: bool) -> None:
+        if not (self.folder / "snapshot").exists():
+            raise LabError("spike capture needs a kernel with CONFIG_TRACER_SNAPSHOT")
+        events = [*_EVENTS, *["net:netif_receive_skb"] * spinning]
+        events += [f"irq_vectors:{v}_{end}" for v in tracefs.vectors() for end in ("entry", "exit")]
+        self._write("trace_clock", "mono")  # The probe's clock.
+        self._write("buffer_size_kb", str(buffer_kb))
+        self._write("events/net/net_dev_queue/filter", 'comm == "jitterprobe"')
+        self._write("snapshot", "1")  # Allocates the second buffer.
+        self._write("set_event", "\n".join(events))
+        self._write("tracing_on", "1")
+
+    def swap(self) -> None:
+        for stats in self.folder.glob("per_cpu/*/stats"):
+            facts = dict(line.split(":") for line in stats.read_text().splitlines())
+            if int(facts["overrun"]):
+                oldest_ns = round(float(facts["oldest event ts"]) * 1e9)
+                self.whole_from_ns = max(self.whole_from_ns, oldest_ns)
+        self._write("snapshot", "1")
+
+    def copy(self) -> None:
+        """Add the swapped buffer to the end of the last, in which a spike may have begun."""
+        self.lines = self._last(self.lines)
+        with (self.folder / "snapshot").open("rb") as snapshot:
+            self.lines += [line for line in snapshot if _TIME.search(line)]
+        self._write("snapshot", "2")  # Empties it.
+
+    def between(self, start_ns: int, end_ns: int) -> tuple[list[bytes], int]:
+        """The events of a stretch, and the time from which none is missing."""
+        start_ns = max(start_ns, self.whole_from_ns)
+        first, last = self._index(start_ns), self._index(end_ns + 1)
+        if last - first > MAX_EVENTS:
+            first = last - MAX_EVENTS
+            start_ns = _time_of(self.lines[first])
+        return self.lines[first:last], start_ns
+
+    def _last(self, lines: list[bytes]) -> list[bytes]:
+        if len(lines) > MAX_EVENTS:
+            self.whole_from_ns = max(self.whole_from_ns, _time_of(lines[-MAX_EVENTS]))
+        return lines[-MAX_EVENTS:]
+
+    def _index(self, time_ns: int) -> int:
+        low, high = 0, len(self.lines)
+        while low < high:
+            middle = (low + high) // 2
+            low, high = (
+                (middle + 1, high) if _time_of(self.lines[middle]) < time_ns else (low, middle)
+            )
+        return low
+
+    def _write(self, name: str, text: str) -> None:
+        try:
+            # Opening `snapshot` with O_TRUNC would empty it.
+            with open(os.open(self.folder / name, os.O_WRONLY), "w") as file:
+                file.write(text + "\n")
+        except OSError as error:
+            raise LabError(f"the kernel refused the trace's {name}: {error.strerror}") from None
+
+
+def _time_of(line: bytes) -> int:
+    match = _TIME.search(line)
+    return int(match[1] + match[2]) * 1000 if match else 0
+
+
+class Worst:
+    """The files of the worst spikes so far."""
+
+    def __init__(self, folder: Path, role: str, most: int) -> None:
+        self.folder, self.role, self.most = folder, role, most
+        self.kept: list[dict[str, Any]] = []
+        self.seen = 0
+
+    def admit(self, spikes: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        """Those of ``spikes`` that are to be saved. The files that they displace are deleted."""
+        self.seen += len(spikes)
+        ranked = sorted(self.kept + spikes, key=lambda spike: -spike["delay_ns"])
+        self.kept = ranked[: self.most]
+        for spike in ranked[self.most :]:
+            self._path(spike).unlink(missing_ok=True)
+        return [spike for spike in spikes if spike in self.kept]
+
+    def save(self, spike: dict[str, Any], buffer: Buffer) -> None:
+        # The responder's part of the delay ended when it replied, and is no longer than the delay.
+        ended_ns = spike["sent_ns"] or spike["told_ns"]
+        start_ns = spike["scheduled_ns"] or ended_ns - spike["delay_ns"]
+        lines, whole_from_ns = buffer.between(start_ns - _LEAD_NS, spike["told_ns"])
+        facts = json.dumps({**spike, "role": self.role, "whole_from_ns": whole_from_ns})
+        text = b"".join([f"# tracer: nop\n{TRACE_FACTS}{facts}\n#\n".encode(), *lines])
+        draft = self.folder / f".{self._path(spike).name}"
+        try:
+            draft.write_bytes(gzip.compress(text, 6, mtime=0))
+            draft.replace(self._path(spike))
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def _path(self, spike: dict[str, Any]) -> Path:
+        return self.folder / f"{self.role}-{spike['seq']}{TRACE_SUFFIX}"
+
+
+def _batches(link: socket.socket) -> Iterator[list[dict[str, Any]]]:
+    """All the lines that are waiting, until the probe and the runner have both hung up."""
+    rest = b""
+    while True:
+        _schedule(os.SCHED_FIFO, 1)  # Or a load could keep us from the swap until it is too late.
+        if not (data := link.recv(1 << 20)):
+            return
+        *lines, rest = (rest + data).split(b"\n")
+        yield [json.loads(line) for line in lines]
+
+
+def _schedule(policy: int, priority: int) -> None:
+    with contextlib.suppress(PermissionError):
+        os.sched_setscheduler(0, policy, os.sched_param(priority))
+
+
+def main(order: dict[str, Any]) -> None:
+    """Says ``ready`` on the socket ``fd``, and at the end prints how many spikes there were."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit("terminated"))
+    state = Path(order["state"])
+    worst = Worst(Path(order["folder"]), order["role"], order["spikes"])
+    with contextlib.suppress(OSError):
+        os.sched_setaffinity(0, order["cpus"])
+    try:
+        with socket.socket(fileno=order["fd"]) as link:
+            buffer = Buffer(tracefs.create_instance(state))
+            buffer.set_up(order["buffer_kb"], order["spinning"])
+            link.sendall(b"ready")
+            for batch in _batches(link):
+                if spikes := worst.admit(batch):
+                    buffer.swap()
+                    _schedule(os.SCHED_OTHER, 0)
+                    buffer.copy()
+                    for spike in spikes:
+                        worst.save(spike, buffer)
+    except (LabError, OSError) as error:
+        sys.exit(str(error))
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        tracefs.remove_instance(state)
+    print(json.dumps({"spikes": worst.seen, "kept": len(worst.kept)}))

@@ -1,0 +1,80 @@
+"""The kernel's tracing file system, and the one trace instance that a host's runner may own."""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import hashlib
+import os
+import time
+from pathlib import Path
+
+from jitterlab.host.files import read_text
+from jitterlab.host.shell import run
+
+ROOT = Path("/sys/kernel/tracing")
+VECTORS = {
+    "local_timer": "LOC",
+    "reschedule": "RES",
+    "call_function": "CAL",
+    "call_function_single": "CAL",
+    "irq_work": "IWI",
+}
+"""x86's interrupts that have no number, with their lines in ``/proc/interrupts``."""
+
+_MARK = "tracing"
+_BUSY_S = 10
+
+
+def obstacles() -> list[str]:
+    if "tracefs" not in (read_text("/proc/filesystems") or "").split():
+        return ["its kernel has no tracefs"]
+    return [] if os.geteuid() == 0 else ["tracing needs root"]
+
+
+def mount() -> None:
+    """A host in a network namespace has a ``/sys`` of its own, with nothing mounted under it."""
+    # Older bpftrace looks only under debugfs.
+    for kind, folder in (("tracefs", ROOT), ("debugfs", ROOT.with_name("debug"))):
+        if folder.is_dir() and not os.path.ismount(folder):
+            run("mount", "-t", kind, kind, folder)
+
+
+def has_event(name: str) -> bool:
+    """``name`` is as in ``irq:softirq_raise``."""
+    return (ROOT / "events" / name.replace(":", "/")).is_dir()
+
+
+def vectors() -> list[str]:
+    return [name for name in VECTORS if has_event(f"irq_vectors:{name}_entry")]
+
+
+def instance(state: Path) -> Path:
+    """Hosts that share a kernel each have their own."""
+    return ROOT / "instances" / f"jitterlab-{hashlib.sha256(bytes(state)).hexdigest()[:8]}"
+
+
+def create_instance(state: Path) -> Path:
+    remove_instance(state)
+    (state / _MARK).touch()
+    instance(state).mkdir()
+    return instance(state)
+
+
+def remove_instance(state: Path) -> None:
+    """Also what a killed process has left. A host that never traced is not touched."""
+    if not (state / _MARK).exists():
+        return
+    mount()
+    deadline = time.monotonic() + _BUSY_S
+    with contextlib.suppress(FileNotFoundError):
+        while True:
+            try:
+                instance(state).rmdir()
+            except OSError as error:
+                if error.errno == errno.ENODEV:  # How tracefs says that it is gone.
+                    break
+                if error.errno != errno.EBUSY or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.05)
+    (state / _MARK).unlink(missing_ok=True)

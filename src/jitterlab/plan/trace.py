@@ -1,0 +1,56 @@
+"""An experiment's ``trace`` key, and what it asks of each host."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from jitterlab.errors import InputError
+from jitterlab.plan.probe import ProbeOptions
+from jitterlab.plan.schema import Duration, Model
+from jitterlab.units import format_duration
+
+_SPIKE_BYTES = 2 << 20
+"""The most that one spike's file takes on one host."""
+
+
+class Trace(Model):
+    accounting: bool | Literal["client", "server"] = False
+    spikes: Annotated[int, Field(ge=0, le=1000)] = 0
+    threshold: Annotated[Duration, Field(gt=0)] | None = None
+    buffer_kb: Annotated[int, Field(ge=64, le=1 << 20)] = 2048
+
+    def recorded(self, probe: ProbeOptions, roles: list[str]) -> dict[str, Any]:
+        """As a run's record has it: empty for a cell that is not traced."""
+        if self.spikes and probe.mode not in ("ping", "cycle"):
+            raise InputError(f"trace.spikes needs mode 'ping' or 'cycle', not '{probe.mode}'")
+        if isinstance(self.accounting, str) and self.accounting not in roles:
+            raise InputError("trace.accounting names the server, which has no part in this cell")
+        recorded: dict[str, Any] = {}
+        if self.accounting:
+            recorded["accounting"] = roles if self.accounting is True else [self.accounting]
+        if self.spikes:
+            recorded["spikes"], recorded["buffer_kb"] = self.spikes, self.buffer_kb
+            recorded["threshold_ns"] = self.threshold or probe.effective_deadline
+        return recorded
+
+
+def add_tracing(task: dict[str, Any], role: str, trace: dict[str, Any], mode: str) -> None:
+    """Complete a host's task. Only a responder that echoes hears of the client's spikes."""
+    catches = role == "client" or (role == "server" and mode == "ping")
+    order = {
+        "role": role,
+        "accounting": role in trace.get("accounting", []),
+        "spikes": trace.get("spikes", 0) if catches else 0,
+    }
+    if order["accounting"]:
+        task["programs"] = sorted({*task["programs"], "bpftrace"})
+    if order["spikes"]:
+        order["buffer_kb"] = trace["buffer_kb"]
+        order["spinning"] = task["probe"]["options"].get("wait") == "spin"
+        task["bytes"] = task.get("bytes", 0) + trace["spikes"] * _SPIKE_BYTES
+        if role == "client":
+            task["probe"]["argv"] += ["--spike-threshold", format_duration(trace["threshold_ns"])]
+    if order["accounting"] or order["spikes"]:
+        task["trace"] = order

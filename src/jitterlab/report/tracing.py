@@ -1,0 +1,104 @@
+"""The tables of spikes, their causes and the kernel's accounting. Times are in microseconds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from jitterlab.analysis.accounting import TABLES
+from jitterlab.analysis.cells import factor_label, group
+from jitterlab.report.formats import UNKNOWN, Column, Table
+from jitterlab.report.tables import Rows
+from jitterlab.report.wording import counted
+from jitterlab.spikes.causes import CAUSES
+from jitterlab.spikes.ranking import capturing, spikes_seen
+from jitterlab.spikes.spike import Spike
+from jitterlab.store.run import Run
+
+_WORDS, _COUNT, _TIME, _SHARE = "{}", "{:,}", "{:,.1f}", "{:.0%}"
+_LEAST_SHARE = 0.005
+_ACCOUNTING = {
+    "cpu": ("CPU", _COUNT),
+    "name": ("name", _WORDS),
+    "irq": ("IRQ", _COUNT),
+    "task": ("task", _WORDS),
+    "target_cpu": ("to CPU", _COUNT),
+    "count": ("count", _COUNT),
+    "min_us": ("lowest", _TIME),
+    "mean_us": ("mean", _TIME),
+    "max_us": ("highest", _TIME),
+}
+
+
+def describe_cause(row: Mapping[str, Any]) -> str:
+    return ": ".join(filter(None, [CAUSES[row["cause"]].title, row["culprit"]]))
+
+
+def headline(row: Mapping[str, Any]) -> str:
+    where = f" on {row['host']}" * bool(row["host"]) + f", CPU {row['cpu']}" * (
+        row["cpu"] is not None
+    )
+    return (
+        f"{row['run']}, slot {row['seq']:,}: {row['delay_us']:,.0f} \N{MICRO SIGN}s. "
+        f"{row['share']:.0%} was {describe_cause(row)}{where}"
+    )
+
+
+def spike_table(rows: Rows) -> Table:
+    cells = [factor_label(row["factors"]) for row in rows]
+    return Table(
+        [
+            _column("run", "run", _WORDS, rows),
+            *([Column("cell", cells)] if any(cells) else []),
+            _column("seq", "seq", _COUNT, rows),
+            _column("delay", "delay_us", _TIME, rows),
+            _column("host", "host", _WORDS, rows),
+            _column("CPU", "cpu", _COUNT, rows),
+            Column("cause", list(map(describe_cause, rows))),
+            _column("share", "share", _SHARE, rows),
+        ]
+    )
+
+
+def cause_table(rows: Rows) -> Table:
+    """Without the causes that are no spike's main one, and took next to nothing."""
+    rows = [row for row in rows if row["spikes"] or row["share"] >= _LEAST_SHARE]
+    return Table(
+        [
+            Column("cause", list(map(describe_cause, rows))),
+            _column("host", "host", _WORDS, rows),
+            Column("CPUs", [",".join(map(str, row["cpus"])) or UNKNOWN for row in rows]),
+            _column("spikes", "spikes", _COUNT, rows),
+            _column("time", "time_us", _TIME, rows),
+            _column("share", "share", _SHARE, rows),
+            Column("try", [", ".join(row["settings"]) or UNKNOWN for row in rows]),
+        ]
+    )
+
+
+def scope(runs: Sequence[Run], spikes: Sequence[Spike]) -> list[str]:
+    """What the tables cover."""
+    traced = capturing(runs)
+    where = counted(len(traced), "traced run")
+    if not spikes:
+        return [f"No slot of {where} passed the threshold."]
+    seen = counted(max(spikes_seen(runs), len(spikes)), "spike")
+    lines = [f"The worst {len(spikes):,} of {seen} in {where}. Times are in microseconds."]
+    if invalid := sum(run.record.status != "valid" for run in traced):
+        lines.append(f"That includes {counted(invalid, 'invalid run')}.")
+    if any(run.record.origin.get("kind") == "emulated" for run in traced):
+        lines.append("The timing is emulated: an emulator's pause is blamed on whatever it hit.")
+    return lines
+
+
+def accounting_tables(rows: Rows) -> Iterator[tuple[str, Table]]:
+    """One run's tables, each with its title."""
+    for (role, name), own in group(rows, lambda row: (row["role"], row["table"])).items():
+        used = [key for key in _ACCOUNTING if any(row[key] is not None for row in own)]
+        columns = [_column(_ACCOUNTING[key][0], key, _ACCOUNTING[key][1], own) for key in used]
+        yield f"{role}: {TABLES[name]}{' (us)' * (name != 'ipi')}", Table(columns)
+
+
+def _column(title: str, key: str, form: str, rows: Rows) -> Column:
+    cells = [UNKNOWN if row[key] is None else form.format(row[key]) for row in rows]
+    return Column(title, cells, numeric=form != _WORDS)

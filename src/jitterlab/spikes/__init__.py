@@ -1,0 +1,1 @@
+"""From the hosts' traces of a spike to its cause."""

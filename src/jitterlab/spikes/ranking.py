@@ -1,0 +1,85 @@
+"""The spikes of a campaign, and their causes in order of the delay that each took."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from jitterlab.analysis.cells import group, marks_of, unique
+from jitterlab.errors import InputError
+from jitterlab.spikes.causes import CAUSES
+from jitterlab.spikes.spike import Share, Spike, spikes_of
+from jitterlab.store.run import Run
+
+
+def capturing(runs: Sequence[Run]) -> list[Run]:
+    """The runs that measured under spike capture."""
+    return [run for run in runs if run.record.requested.get("trace", {}).get("spikes") and run.form]
+
+
+def find_spikes(runs: Sequence[Run]) -> list[Spike]:
+    """The worst first."""
+    if not capturing(runs):
+        raise InputError(
+            "none of these runs captured spikes; measure with `trace: {spikes: 10}` in the "
+            "experiment (docs/tracing.md)"
+        )
+    spikes = [spike for run in capturing(runs) for spike in spikes_of(run)]
+    return sorted(spikes, key=lambda spike: -spike.delay_ns)
+
+
+def spikes_seen(runs: Sequence[Run]) -> int:
+    """How many spikes the runs had, kept or not."""
+    counts = (run.record.proof.get("client", {}).get("trace", {}) for run in capturing(runs))
+    return sum(count.get("spikes", 0) for count in counts)
+
+
+def spike_row(spike: Spike) -> dict[str, Any]:
+    """The spike's main cause, and under ``parts`` all of them."""
+    record = spike.run.record
+    return {
+        "campaign": spike.run.campaign,
+        "run": record.run,
+        "status": record.status,
+        "marks": marks_of(spike.run),
+        "seq": spike.seq,
+        "delay_us": spike.delay_ns / 1000,
+        **_share_row(spike, spike.main),
+        "parts": [_share_row(spike, share) for share in spike.shares],
+        "factors": record.factors,
+    }
+
+
+def cause_rows(spikes: Sequence[Spike]) -> list[dict[str, Any]]:
+    """A row for each host, cause and culprit, over all the spikes' delay."""
+    shares = [(spike, share) for spike in spikes for share in spike.shares]
+    total_ns = sum(spike.delay_ns for spike in spikes)
+    rows = []
+    for (host, cause, culprit), own in group(
+        shares, lambda pair: (pair[0].host(pair[1].role), pair[1].cause, pair[1].culprit)
+    ).items():
+        length_ns = sum(share.length_ns for _, share in own)
+        rows.append(
+            {
+                "host": host,
+                "cpus": sorted(unique(share.cpu for _, share in own if share.cpu is not None)),
+                "cause": cause,
+                "culprit": culprit or None,
+                "spikes": sum(share == spike.main for spike, share in own),
+                "time_us": length_ns / 1000,
+                "share": length_ns / total_ns,
+                "settings": list(CAUSES[cause].settings),
+            }
+        )
+    return sorted(rows, key=lambda row: -row["time_us"])
+
+
+def _share_row(spike: Spike, share: Share) -> dict[str, Any]:
+    return {
+        "host": spike.host(share.role),
+        "role": share.role,
+        "cpu": share.cpu,
+        "cause": share.cause,
+        "culprit": share.culprit or None,
+        "share": share.length_ns / spike.delay_ns,
+    }

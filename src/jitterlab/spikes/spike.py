@@ -1,0 +1,166 @@
+"""One spike: the two hosts' traces tied together by sequence number, and the delay shared out."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from jitterlab.spikes import causes
+from jitterlab.spikes.causes import Step
+from jitterlab.spikes.path import Path
+from jitterlab.spikes.trace import Trace, earliest
+from jitterlab.store.run import Run
+from jitterlab.store.traces import Capture, read_captures
+
+_SPIN_SLACK = 20
+"""A spinner that has run for this fraction of the delay was not waiting for the CPU."""
+
+
+@dataclass(frozen=True)
+class Share:
+    role: str | None
+    cpu: int | None
+    cause: str
+    culprit: str
+    length_ns: int
+
+
+@dataclass(frozen=True, eq=False)
+class Spike:
+    run: Run
+    captures: dict[str, Capture]
+    steps: list[Step]
+    """In order, without gaps, in nanoseconds from the slot's scheduled time."""
+    zero_ns: dict[str, int]
+    """The slot's scheduled time on each host's clock. The server's is an estimate."""
+
+    @property
+    def seq(self) -> int:
+        return self.captures["client"].seq
+
+    @property
+    def delay_ns(self) -> int:
+        return self.captures["client"].delay_ns
+
+    @cached_property
+    def shares(self) -> list[Share]:
+        """The largest first. They add up to the delay."""
+        totals: Counter[tuple[str | None, int | None, str, str]] = Counter()
+        for step in self.steps:
+            totals[step.role, step.cpu, step.cause, step.culprit] += step.length_ns
+        return [Share(*key, length_ns) for key, length_ns in totals.most_common()]
+
+    @property
+    def main(self) -> Share:
+        """The largest culprit of the cause, on one host, that took the longest."""
+        totals: Counter[tuple[str | None, str]] = Counter()
+        for share in self.shares:
+            totals[share.role, share.cause] += share.length_ns
+        ((worst, _),) = totals.most_common(1)
+        return next(share for share in self.shares if (share.role, share.cause) == worst)
+
+    def host(self, role: str | None) -> str | None:
+        name: str | None = self.run.record.proof.get(role or "", {}).get("host", role)
+        return name
+
+    def trace(self, role: str) -> Trace:
+        """Read anew each time: a campaign's traces do not fit in memory together."""
+        return Trace(self.captures[role].lines())
+
+
+def spikes_of(run: Run) -> Iterator[Spike]:
+    """The run's captured spikes, in order."""
+    found: dict[int, dict[str, Capture]] = {}
+    for capture in read_captures(run):
+        found.setdefault(capture.seq, {})[capture.role] = capture
+    for _, captures in sorted(found.items()):
+        if "client" in captures:
+            yield _explain(run, captures)
+
+
+class _End:
+    """One host's part. Its steps are on its own clock."""
+
+    def __init__(self, capture: Capture, options: dict[str, Any]) -> None:
+        self.capture = capture
+        self.trace = Trace(capture.lines())
+        self.spins = options.get("wait") == "spin"
+
+    def departure_ns(self, start_ns: int, end_ns: int) -> int | None:
+        """When the probe's next packet reached the send queue. Events have whole microseconds."""
+        sent = self.trace.tasks[self.capture.tid].transmissions
+        event = earliest(sent, start_ns - 999, end_ns)
+        return event and max(event.time_ns, start_ns)
+
+    def back(self, end_ns: int, floor_ns: int, receiving: bool = False) -> Path:
+        floor_ns = max(floor_ns, min(self.capture.whole_from_ns, end_ns))
+        path = Path(self.trace, self.capture.tid, end_ns, floor_ns)
+        if receiving and self.spins:
+            return path.walk_spinner(self.capture.delay_ns // _SPIN_SLACK)
+        return path.walk()
+
+    def blind(self, path: Path) -> str | None:
+        """Why the time before ``path`` cannot be judged."""
+        if path.start_ns <= self.capture.whole_from_ns:
+            return f"the {self.capture.role}'s trace begins too late; raise trace.buffer_kb"
+        if not (path.steps or self.spins):
+            return f"the probe is not in the {self.capture.role}'s trace"
+        return None
+
+    def steps(self, *paths: Path, zero_ns: int) -> list[Step]:
+        return [
+            replace(
+                s, start_ns=s.start_ns - zero_ns, end_ns=s.end_ns - zero_ns, role=self.capture.role
+            )
+            for path in paths
+            for s in path.steps
+        ]
+
+
+def _explain(run: Run, captures: dict[str, Capture]) -> Spike:
+    asked, own = run.record.requested, captures["client"]
+    client, zero_ns = _End(own, asked.get("probe", {})), own.scheduled_ns
+    end_ns = left_ns = zero_ns + own.delay_ns
+    if exchanged := bool(own.sent_ns) and asked.get("probe", {}).get("mode") == "ping":
+        left_ns = client.departure_ns(own.sent_ns, end_ns) or own.sent_ns
+    waking = client.back(left_ns, zero_ns)
+    blind = client.blind(waking)
+    before = Step(0, waking.start_ns - zero_ns, causes.TIMER, "", waking.cpu, "client")
+    steps = [replace(before, cause=causes.UNEXPLAINED, culprit=blind) if blind else before]
+    steps += client.steps(waking, zero_ns=zero_ns)
+    zeros = {"client": zero_ns}
+    if theirs := captures.get("server"):  # Until a reply says better: the notice took no time.
+        zeros["server"] = theirs.told_ns - (own.told_ns - zero_ns)
+    if exchanged:
+        receiving = client.back(end_ns, left_ns, receiving=True)
+        steps += client.steps(receiving, zero_ns=zero_ns)
+        away = Step(left_ns - zero_ns, receiving.start_ns - zero_ns, causes.OUTSIDE)
+        blind = client.blind(receiving)
+        if theirs and theirs.sent_ns:
+            server = _End(theirs, asked.get("responder", {}))
+            zeros["server"], there = _at_the_server(server, away, blind)
+            steps += there
+        else:
+            why = blind or "the link, or the server, of which there is no trace"
+            steps.append(replace(away, cause=causes.UNEXPLAINED, culprit=why))
+    steps = sorted((step for step in steps if step.length_ns > 0), key=lambda step: step.start_ns)
+    return Spike(run, captures, steps, zeros)
+
+
+def _at_the_server(server: _End, away: Step, blind: str | None) -> tuple[int, list[Step]]:
+    """Fill the time that the request was ``away``. The link's part is halved between the ways."""
+    capture = server.capture
+    left_ns = server.departure_ns(capture.received_ns, capture.sent_ns) or capture.sent_ns
+    floor_ns = left_ns - away.length_ns
+    replying = server.back(left_ns, max(floor_ns, capture.received_ns))
+    receiving = server.back(replying.start_ns, floor_ns, receiving=True)
+    spare_ns = receiving.start_ns - floor_ns
+    if blind := blind or server.blind(receiving):
+        away = replace(away, cause=causes.UNEXPLAINED, culprit=blind)
+    arrived_ns = away.start_ns + spare_ns // 2
+    zero_ns = receiving.start_ns - arrived_ns
+    link = [replace(away, end_ns=arrived_ns), replace(away, start_ns=left_ns - zero_ns)]
+    return zero_ns, link + server.steps(replying, receiving, zero_ns=zero_ns)

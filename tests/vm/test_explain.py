@@ -1,0 +1,151 @@
+"""Spike capture and kernel accounting on guests, with causes that are planted."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from click.testing import CliRunner
+
+import jitterlab
+from jitterlab.analysis.accounting import against_proc
+from jitterlab.cli import main
+from jitterlab.store.find import find_runs
+from jitterlab.store.traces import read_accounting
+from support.guests import running_lab
+from support.lab import wait_for
+from support.tracing import HOG, delayed_link, hog, instances, measure, static_probe
+
+pytestmark = pytest.mark.vm
+
+PINNED = {"cpu": 1, "priority": 80, "period": "20ms", "timeout": "2s"}
+PLANTING = {
+    "probe": PINNED,
+    "duration": "15s",
+    "trace": {"spikes": 40, "threshold": "50ms"},
+    "loads": {"hog": hog()},
+}
+PLANTED_AT_LEAST = 12
+"""The hog strikes once a second, and a slow guest stretches the second."""
+
+
+@pytest.fixture(scope="module")
+def binary(tmp_path_factory):
+    return static_probe(tmp_path_factory.mktemp("probe"))
+
+
+@pytest.fixture(scope="module")
+def pair(tmp_path_factory):
+    with running_lab(
+        tmp_path_factory.mktemp("lab"), ("client", "server"), rt_installed=True
+    ) as lab:
+        yield lab
+
+
+@pytest.fixture(scope="module", params=["stock", "rt"])
+def kernel(request):
+    return {"kernel": request.param}
+
+
+def valid_runs(campaign):
+    runs = find_runs([campaign])
+    assert {run.record.status for run in runs} == {"valid"}, [run.record.reasons for run in runs]
+    assert all("traced" in run.record.flags for run in runs)
+    return runs
+
+
+def test_explain_names_a_task_on_either_host(pair, kernel, binary, tmp_path):
+    matrix = [{"server.load": ["hog"]}, {"client.load": ["hog"]}, {"load": ["idle"]}]
+    campaign = measure(pair, tmp_path, PLANTING | {"settings": kernel, "matrix": matrix}, binary)
+    assert len(valid_runs(campaign)) == 3
+    spikes = jitterlab.explain(campaign)
+    blamed = spikes[(spikes["cause"] == "task") & (spikes["culprit"] == HOG)]
+    for host in ("server", "client"):
+        own = spikes[spikes[f"{host}.load"] == "hog"]
+        right = own[own.index.isin(blamed.index) & (own["host"] == host) & (own["cpu"] == 1)]
+        print(f"{kernel} {host}: {len(right)} of {len(own)}")
+        assert len(right) >= max(PLANTED_AT_LEAST, 0.9 * len(own)), own.to_string()
+    quiet = [spike for spike in spikes.to_dict("records") if spike.get("load") == "idle"]
+    assert not [part for spike in quiet for part in spike["parts"] if part["culprit"] == HOG]
+    assert spikes.attrs["causes"][0]["culprit"] == HOG
+    assert instances(pair["client"]) == instances(pair["server"]) == []
+
+
+def test_explain_finds_a_delay_on_the_link(pair, kernel, binary, tmp_path):
+    (tmp_path / "idle").mkdir()
+    measure(pair, tmp_path / "idle", {"count": 1, "settings": kernel}, binary)  # Any reboot first.
+    experiment = PLANTING | {"duration": "5s", "trace": {"spikes": 20, "threshold": "50ms"}}
+    with delayed_link(pair["server"], "100ms"):
+        campaign = measure(pair, tmp_path, experiment, binary)
+    (run,) = valid_runs(campaign)
+    spikes = jitterlab.explain(campaign)
+    right = spikes[(spikes["cause"] == "outside") & spikes["host"].isna()]
+    print(f"{kernel} link: {len(right)} of {len(spikes)}")
+    assert len(right) >= 0.9 * len(spikes), spikes.to_string()
+    # Only the worst were kept, by both hosts, and the run went on.
+    assert run.record.proof["client"]["trace"]["spikes"] > len(spikes) == 20
+    assert len(run.attachments("trace")) == 40
+    assert spikes["delay_us"].min() > 100_000
+    assert run.record.counts["scheduled"] == 250
+
+    out = tmp_path / "perfetto"
+    assert CliRunner().invoke(main, ["explain", str(campaign), "--export", str(out)]).exit_code == 0
+    assert len([json.loads(path.read_text()) for path in out.iterdir()]) == 20
+    report = jitterlab.write_report(campaign, tmp_path / "report.html").read_text()
+    assert report.count('alt="Timeline of') == 20
+
+
+def test_accounting_agrees_with_proc(pair, kernel, binary, tmp_path):
+    probe = PINNED | {"period": "10ms"}
+    experiment = {
+        "probe": probe,
+        "duration": "15s",
+        "settings": kernel,
+        "trace": {"accounting": True},
+    }
+    (run,) = valid_runs(measure(pair, tmp_path, experiment, binary))
+    hosts = read_accounting(run)
+    assert set(hosts) == {"client", "server"}
+    for role, host in hosts.items():
+        assert_agrees(host, f"{kernel} {role}")
+        assert list(host["lacking"]) == ["ipi"]
+    rows = jitterlab.accounting(run.path)
+    timed = rows[rows["table"] != "ipi"]
+    assert (timed["min_us"] <= timed["mean_us"]).all()
+    assert (timed["mean_us"] <= timed["max_us"]).all()
+    received = rows[(rows["role"] == "server") & (rows["name"] == "NET_RX")]
+    counts = received.groupby("table")["count"].sum()
+    assert set(counts.index) == {"softirq_raise", "softirq_run"}
+    assert (counts >= run.record.counts["received"] / 2).all()
+    if kernel["kernel"] == "rt":  # The interrupt's thread does the work.
+        assert received.sort_values("count")["task"].iloc[-1].startswith("irq/")
+
+
+def assert_agrees(host, label):
+    """In all, and on each line that is busy enough for one event to be less than 0.5%."""
+    for table, lines in against_proc(host).items():
+        ours, theirs = (sum(pair[side] for pair in lines.values()) for side in (0, 1))
+        print(f"{label} {table}: {ours} of {theirs}", lines)
+        assert theirs > 1000
+        assert ours == pytest.approx(theirs, rel=0.02)
+        for name, (ours, theirs) in lines.items():
+            assert theirs < 200 or ours == pytest.approx(theirs, rel=0.02), name
+
+
+@pytest.mark.parametrize(
+    "victim", ["runner.main", "tracing.capture", "runner.main|tracing.capture"]
+)
+def test_no_trace_instance_outlives_a_killed_process(pair, binary, tmp_path, victim):
+    guest = pair["client"]
+    experiment = {"probe": PINNED | {"mode": "cycle"}, "duration": "20s", "trace": {"spikes": 1}}
+    with ThreadPoolExecutor() as pool:
+        play = pool.submit(measure, pair, tmp_path, experiment, binary, check=False)
+        wait_for(
+            lambda: play.done() or guest.ssh("pgrep -x jitterprobe", check=False), "probe", 600
+        )
+        assert len(instances(guest)) == 1
+        # The keepers are forks of the runner, and the oldest match is the process itself.
+        for pattern in victim.split("|"):
+            guest.ssh(f"kill -KILL $(pgrep -of '[j]itterlab.host.{pattern}')", check=False)
+    (run,) = find_runs([play.result()])
+    assert run.record.status == "invalid"
+    assert instances(guest) == []
