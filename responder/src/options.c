@@ -15,6 +15,7 @@ const char *const MODE_NAMES[] = {"respond", "ping", "cycle", NULL};
 const char *const TRANSPORT_NAMES[] = {"udp",  "tcp", "raw",  "ethercat",
                                        "gpio", "uio", "xdma", NULL};
 const char *const WAIT_NAMES[] = {"block", "spin", NULL};
+const char *const STAMP_NAMES[] = {"software", "hardware", NULL};
 const char *const SLEEP_NAMES[] = {"absolute", "relative", NULL};
 
 static const struct options DEFAULTS = {
@@ -24,6 +25,9 @@ static const struct options DEFAULTS = {
     .size = 64,
     .devices = UNSET,
     .readers = UNSET,
+    .timestamps = UNSET,
+    .txtime_ns = UNSET,
+    .busy_poll_ns = UNSET,
     .period_ns = MILLISECOND,
     .count = UNSET,
     .duration_ns = UNSET,
@@ -143,8 +147,10 @@ static bool settle_ping_timing(struct options *options, struct error *error)
 {
     if (options->timeout_ns == UNSET)
         options->timeout_ns = max64(SECOND, options->deadline_ns);
+    if (options->txtime_ns >= options->timeout_ns)
+        return FAIL(error, "--txtime must be shorter than --timeout, or every request is lost");
     if (options->period_ns == 0)
-        return true;
+        return options->txtime_ns == UNSET || FAIL(error, "--txtime needs a --period above 0");
     if (options->period_ns < MICROSECOND)
         return FAIL(error, "--period must be 0 or at least 1us");
     if (options->work_ns >= options->period_ns)
@@ -166,8 +172,34 @@ static bool settle_timing(struct options *options, struct error *error)
         return FAIL(error, "--spike-threshold needs --spike-fd");
     if (options->spike_threshold_ns == UNSET)
         options->spike_threshold_ns = options->deadline_ns;
-    if (options->output && strcmp(options->output, "-") == 0)
+    return true;
+}
+
+static bool check_socket_flags(const struct options *options, struct error *error)
+{
+    bool udp = options->transport == TRANSPORT_UDP;
+    bool tcp = options->transport == TRANSPORT_TCP;
+    bool raw = options->transport == TRANSPORT_RAW;
+
+    if (options->timestamps != UNSET && !(udp || tcp || raw))
+        return FAIL(error, "--timestamps needs --transport udp, tcp or raw");
+    if (options->timestamps == STAMPS_HARDWARE && !options->interface)
+        return FAIL(error, "--timestamps hardware needs --interface, to name the NIC");
+    if (options->txtime_ns != UNSET && !(udp || raw))
+        return FAIL(error, "--txtime needs --transport udp or raw");
+    if (options->busy_poll_ns != UNSET && !(udp || tcp))
+        return FAIL(error, "--busy-poll needs --transport udp, tcp or xdp");
+    return true;
+}
+
+static bool check_output(const struct options *options, struct error *error)
+{
+    if (!options->output)
+        return true;
+    if (strcmp(options->output, "-") == 0)
         return FAIL(error, "--output needs a file, since standard output carries the summary");
+    if (options->mode == MODE_RESPOND && options->transport == TRANSPORT_ETHERCAT)
+        return FAIL(error, "respond keeps no log of EtherCAT frames: drop --output");
     return true;
 }
 
@@ -195,6 +227,8 @@ bool options_parse(struct options *options, int argc, char *const argv[], struct
         return false;
     if (options->transport != UNSET && !transport_is_device(options->transport) &&
         !settle_link(options, error))
+        return false;
+    if (!check_socket_flags(options, error) || !check_output(options, error))
         return false;
     return options->mode == MODE_RESPOND || settle_timing(options, error);
 }

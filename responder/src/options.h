@@ -34,6 +34,11 @@ enum wait_kind {
     WAIT_SPIN,
 };
 
+enum stamp_kind {
+    STAMPS_SOFTWARE,
+    STAMPS_HARDWARE,
+};
+
 enum sleep_kind {
     SLEEP_ABSOLUTE,
     SLEEP_RELATIVE,
@@ -43,6 +48,7 @@ enum sleep_kind {
 extern const char *const MODE_NAMES[];
 extern const char *const TRANSPORT_NAMES[];
 extern const char *const WAIT_NAMES[];
+extern const char *const STAMP_NAMES[];
 extern const char *const SLEEP_NAMES[];
 
 /* Numbers without a default are UNSET when not given, and texts NULL. */
@@ -62,6 +68,9 @@ struct options {
     union address peer_address;
     union address bind_address;
     uint8_t peer_mac[ETH_ALEN];
+    int timestamps; /* enum stamp_kind, or UNSET */
+    int64_t txtime_ns;
+    int64_t busy_poll_ns;
 
     const char *device_file;
     const char *lines;

@@ -9,6 +9,8 @@
 #include "clock.h"
 #include "pages.h"
 #include "run.h"
+#include "timing/launch.h"
+#include "timing/stamps.h"
 #include "waiting.h"
 #include "window.h"
 
@@ -23,9 +25,9 @@ struct pinger {
     const struct options *options;
     struct schedule *schedule;
     struct window window;
-    uint64_t nonce;
     uint8_t *request;
     int64_t spin_ns;
+    bool reports_due; /* a request has left, and no reply has had its reports read */
     bool closed;
     int close_cause; /* errno */
 };
@@ -49,6 +51,17 @@ static void check_spike(struct pinger *pinger, int64_t seq, const struct sample 
         spikes_check(&run->spikes, seq, sample, end_ns, run->transport, pinger->request);
 }
 
+static void take_stamps(struct pinger *pinger, const struct sample *sample)
+{
+    struct stamps *stamps = pinger->run->transport->stamps;
+
+    if (!stamps)
+        return;
+    stamps_pair(stamps, sample->ticket);
+    run_read_reports(pinger->run);
+    pinger->reports_due = false;
+}
+
 static void match_reply(struct pinger *pinger, int64_t seq, int64_t received_ns)
 {
     struct tally *tally = &pinger->run->tally;
@@ -57,6 +70,7 @@ static void match_reply(struct pinger *pinger, int64_t seq, int64_t received_ns)
     switch (window_match(&pinger->window, seq, received_ns)) {
     case REPLY_ACCEPTED:
         check_spike(pinger, seq, window_sample(&pinger->window, seq), received_ns);
+        take_stamps(pinger, window_sample(&pinger->window, seq));
         window_retire(&pinger->window, received_ns);
         if (pinger->options->period_ns == 0)
             schedule_move(pinger->schedule, received_ns);
@@ -94,7 +108,7 @@ static bool receive(struct pinger *pinger, bool block)
     /* A plain echo server returns notices too. */
     if (!run_screen(run, receipt, &message, &packet) || packet.spike_ns > 0)
         return true;
-    if (packet.nonce != pinger->nonce)
+    if (packet.nonce != run->nonce)
         run->tally.foreign++;
     else if (packet.length != (size_t)pinger->options->size ||
              !packet_echoes(message.data, pinger->request, packet.length))
@@ -153,16 +167,36 @@ static void skip_overdue(struct pinger *pinger, int64_t now_ns)
     }
 }
 
+static bool send_request(struct pinger *pinger, int64_t sent_ns)
+{
+    struct transport *transport = pinger->run->transport;
+
+    if (transport->launcher)
+        launcher_plan(transport->launcher, pinger->schedule->due_ns);
+
+    bool sent = transport->ops->send(transport, pinger->request, (size_t)pinger->options->size);
+
+    if (transport->launcher)
+        launcher_sent(transport->launcher);
+    if (!sent)
+        return false;
+    window_add_sent(&pinger->window, pinger->schedule->due_ns, sent_ns,
+                    transport->stamps ? stamps_ticket(transport->stamps) : 0);
+    pinger->reports_due = true;
+    return true;
+}
+
 static void run_slot(struct pinger *pinger)
 {
     const struct options *options = pinger->options;
-    struct transport *transport = pinger->run->transport;
     struct schedule *schedule = pinger->schedule;
 
     wait_work(options->work_ns);
     drain(pinger);
     if (pinger->closed)
         return;
+    if (pinger->reports_due)
+        run_read_reports(pinger->run);
     prepare_alarm(pinger);
     packet_set_seq(pinger->request, schedule->seq);
 
@@ -172,8 +206,7 @@ static void run_slot(struct pinger *pinger)
         skip_overdue(pinger, sent_ns);
         return;
     }
-    if (transport->ops->send(transport, pinger->request, (size_t)options->size)) {
-        window_add_sent(&pinger->window, schedule->due_ns, sent_ns);
+    if (send_request(pinger, sent_ns)) {
         schedule_advance(schedule, 1);
     } else {
         run_note_network_error(pinger->run);
@@ -232,7 +265,7 @@ static bool prepare(struct pinger *pinger)
 {
     struct run *run = pinger->run;
     const struct options *options = pinger->options;
-    struct packet packet = {.length = (size_t)options->size, .nonce = pinger->nonce};
+    struct packet packet = {.length = (size_t)options->size, .nonce = run->nonce};
 
     pinger->request = pages_allocate(packet.length, &run->error);
     if (!pinger->request || !window_open(&pinger->window, options->period_ns, &run->error))
@@ -259,10 +292,10 @@ void ping(struct run *run)
                    .timeout_ns = options->timeout_ns,
                    .sink = record,
                    .context = run},
-        .nonce = run_nonce(),
         .spin_ns = options->wait == WAIT_SPIN ? NEVER : options->spin_ns,
     };
 
+    run->nonce = run_nonce();
     if (prepare(&pinger) && run_begin(run))
         measure(&pinger);
     window_close(&pinger.window);

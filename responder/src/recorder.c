@@ -14,13 +14,19 @@
 
 #define SYNC_INTERVAL_NS MINUTE
 
-static size_t ring_capacity(const struct options *options, int64_t burst)
+static bool open_ring(struct recorder *recorder, int64_t burst, struct error *error)
 {
-    int64_t wanted = RING_SPAN_NS / max64(options->period_ns, 1);
+    const struct options *options = recorder->options;
+    size_t bytes =
+        sample_file_layout(options) == LAYOUT_PLAIN ? SAMPLE_PLAIN_BYTES : SAMPLE_FULL_BYTES;
+    /* A responder cannot know how fast requests will come. */
+    int64_t wanted =
+        options->mode == MODE_RESPOND ? LARGE_RING : RING_SPAN_NS / max64(options->period_ns, 1);
+    int64_t capacity = min64(max64(wanted, SMALL_RING), LARGE_RING);
 
     if (options->lock_memory && pages_lockable_bytes() < LARGE_RING_LOCKS_BYTES)
-        wanted = SMALL_RING;
-    return (size_t)(min64(max64(wanted, SMALL_RING), LARGE_RING) + burst);
+        capacity = (int64_t)(SMALL_RING * SAMPLE_PLAIN_BYTES / bytes);
+    return ring_open(&recorder->ring, (size_t)(capacity + burst), bytes, error);
 }
 
 static void take(struct recorder *recorder, const struct sample *sample)
@@ -28,18 +34,24 @@ static void take(struct recorder *recorder, const struct sample *sample)
     const struct options *options = recorder->options;
     int64_t wakeup_ns = sample->sent_ns - sample->scheduled_ns;
     int64_t round_trip_ns = sample->received_ns - sample->sent_ns;
+    bool answered = sample->outcome == OUTCOME_OK || sample->outcome == OUTCOME_LATE;
 
     recorder->stats.slots[sample->outcome] += sample->slots;
     if (options->mode == MODE_CYCLE && sample->sent_ns != 0)
         stats_add_value(&recorder->stats, wakeup_ns);
-    else if (sample->received_ns != 0)
+    else if (options->mode == MODE_PING && sample->received_ns != 0)
         stats_add_value(&recorder->stats, round_trip_ns);
+    if (answered && options->timestamps != UNSET)
+        recorder->stats.missing_stamps += sample->tx_stamp_ns == 0 || sample->rx_stamp_ns == 0;
+    if (answered && options->txtime_ns != UNSET)
+        recorder->stats.early_replies +=
+            sample->received_ns < sample->scheduled_ns + options->txtime_ns;
     sample_file_add(&recorder->file, sample, options->period_ns);
 }
 
 static void drain(struct recorder *recorder, int64_t *synced_ns)
 {
-    struct sample batch[256];
+    struct sample batch[256] = {0};
     size_t count = ring_pop(&recorder->ring, batch, LENGTH(batch));
 
     /* Until a sample has come, the file belongs to the thread that creates it. */
@@ -125,8 +137,8 @@ bool recorder_start(struct recorder *recorder, const struct options *options, in
                     struct error *error)
 {
     recorder->options = options;
-    return ring_open(&recorder->ring, ring_capacity(options, burst), error) &&
-           start_writer(recorder, error) && place_writer(recorder, error);
+    return open_ring(recorder, burst, error) && start_writer(recorder, error) &&
+           place_writer(recorder, error);
 }
 
 void recorder_add(struct recorder *recorder, const struct sample *sample)

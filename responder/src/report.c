@@ -19,11 +19,13 @@ struct figures {
 void report_observed(const struct run *run, struct json *json)
 {
     const struct transport *transport = run->transport;
+    int64_t busy_poll_us = transport_socket_option(transport, SO_BUSY_POLL);
 
     json_begin(json);
     realtime_describe(run->options, json);
     json_cpus(json, "writer_cpus", run->recorder.running ? &run->recorder.writer_cpus : NULL);
-    json_number(json, "socket_priority", transport ? transport_socket_priority(transport) : UNSET);
+    json_number(json, "socket_priority", transport_socket_option(transport, SO_PRIORITY));
+    json_number(json, "busy_poll_ns", busy_poll_us == UNSET ? UNSET : busy_poll_us * MICROSECOND);
     json_number(json, "port", transport ? transport->port : UNSET);
     json_number(json, "mtu", transport ? transport->mtu : UNSET);
     json_end(json);
@@ -41,6 +43,10 @@ static void add_settings(const struct options *options, struct json *json)
     json_number(json, "size", linked ? options->size : UNSET);
     json_number(json, "devices", options->devices);
     json_number(json, "readers", options->readers);
+    json_string(json, "timestamps",
+                options->timestamps == UNSET ? NULL : STAMP_NAMES[options->timestamps]);
+    json_number(json, "txtime_ns", options->txtime_ns);
+    json_number(json, "busy_poll_ns", options->busy_poll_ns);
     json_number(json, "period_ns", options->period_ns);
     json_number(json, "deadline_ns", options->deadline_ns);
     json_number(json, "timeout_ns", options->timeout_ns);
@@ -62,7 +68,9 @@ void report_header(const struct run *run, struct json *json)
     json_begin(json);
     json_string(json, "mode", MODE_NAMES[run->options->mode]);
     json_string(json, "clock", "CLOCK_MONOTONIC");
-    json_verbatim(json, "columns", SAMPLE_FILE_COLUMNS);
+    json_verbatim(json, "columns", sample_file_columns(sample_file_layout(run->options)));
+    if (run->options->mode == MODE_PING)
+        json_number(json, "nonce", (int64_t)run->nonce);
     json_number(json, "started_unix_ns", clock_read_ns(CLOCK_REALTIME));
     json_number(json, "started_clock_ns", clock_now_ns());
     json_string(json, "probe_version", PROBE_VERSION);
@@ -106,6 +114,20 @@ static struct figures other_counts(const struct run *run)
         {"stale", run->tally.stale},
         {"overruns", run->recorder.overruns},
     }};
+}
+
+static struct figures timing_counts(const struct run *run)
+{
+    struct figures figures = {0};
+    struct figure *next = figures.items;
+
+    if (run->options->timestamps != UNSET)
+        *next++ = (struct figure){"missing_stamps", run->recorder.stats.missing_stamps};
+    if (run->options->txtime_ns != UNSET) {
+        *next++ = (struct figure){"missed_launches", run->tally.missed_launches};
+        *next = (struct figure){"early_replies", run->recorder.stats.early_replies};
+    }
+    return figures;
 }
 
 static bool is_ethercat_loop(const struct run *run)
@@ -171,6 +193,7 @@ void report_summary(const struct run *run, struct json *json)
     json_begin(json);
     add_figures(json, main_counts(run), json_number);
     add_figures(json, other_counts(run), json_number);
+    add_figures(json, timing_counts(run), json_number);
     add_figures(json, latencies(run), json_microseconds);
     add_figures(json, ethercat_counts(run), json_number);
     if (is_ethercat_loop(run))
@@ -195,6 +218,7 @@ void report_print(const struct run *run, FILE *out)
 
     print_counts(main_counts(run), true, out);
     print_counts(other_counts(run), false, out);
+    print_counts(timing_counts(run), true, out);
     print_counts(ethercat_counts(run), true, out);
     if (reactions->count > 0)
         fprintf(out, "\nreaction time: %" PRId64 " to %" PRId64 " cycles, %.3f on average\n",
@@ -214,6 +238,14 @@ void report_warn(const struct run *run, FILE *out)
     if (run->tally.network_errors > 0)
         fprintf(out, "jitterprobe: warning: %" PRId64 " network errors, the last: %s\n",
                 run->tally.network_errors, strerror(run->tally.last_network_error));
+    if (received > 0 && stats->missing_stamps == received)
+        fputs("jitterprobe: warning: no exchange had both timestamps. `ethtool -T` shows whether "
+              "the driver stamps what it sends\n",
+              out);
+    if (received > 0 && stats->early_replies == received)
+        fputs("jitterprobe: warning: every reply came before its request's launch time. Does "
+              "--socket-priority lead to an etf qdisc, and is its delta small?\n",
+              out);
     if (run->tally.bad_working_counters > 0)
         fprintf(out,
                 "jitterprobe: warning: %" PRId64 " wrong working counters, the last %d and not "

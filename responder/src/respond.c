@@ -5,16 +5,42 @@
 #include "clock.h"
 #include "ethercat/devices.h"
 #include "run.h"
+#include "timing/stamps.h"
 #include "waiting.h"
 
-static void reply(struct run *run, const uint8_t *data, size_t size)
+static bool reply(struct run *run, const uint8_t *data, size_t size, int64_t *sent_ns)
 {
     run->tally.requests++;
     wait_work(run->options->work_ns);
-    if (run->transport->ops->send(run->transport, data, size))
-        run->tally.replies++;
-    else
+    if (sent_ns)
+        *sent_ns = clock_now_ns();
+    if (!run->transport->ops->send(run->transport, data, size)) {
         run_note_network_error(run);
+        return false;
+    }
+    run->tally.replies++;
+    return true;
+}
+
+static void reply_and_log(struct run *run, const struct message *message,
+                          const struct packet *packet)
+{
+    struct stamps *stamps = run->transport->stamps;
+    struct sample sample = {.received_ns = clock_now_ns(),
+                            .slots = 1,
+                            .seq = packet->seq,
+                            .nonce = (int64_t)packet->nonce};
+    bool sent = reply(run, message->data, message->size, &sample.sent_ns);
+
+    sample.outcome = sent ? OUTCOME_OK : OUTCOME_SKIPPED;
+    if (!sent)
+        sample.sent_ns = 0;
+    if (sent && stamps) {
+        sample.ticket = stamps_ticket(stamps);
+        stamps_pair(stamps, sample.ticket);
+        run_read_reports(run);
+    }
+    run_keep(run, &sample);
 }
 
 static void echo(struct run *run, enum receipt receipt, const struct message *message)
@@ -28,7 +54,10 @@ static void echo(struct run *run, enum receipt receipt, const struct message *me
         return;
     }
     spikes_request_came(&run->spikes, packet.seq);
-    reply(run, message->data, message->size);
+    if (run->recorder.running)
+        reply_and_log(run, message, &packet);
+    else
+        reply(run, message->data, message->size, NULL);
     spikes_reply_went(&run->spikes, packet.seq);
 }
 
@@ -46,14 +75,19 @@ static void play_devices(struct run *run, struct devices *devices, enum receipt 
         return;
     }
     devices_pass(devices, &frame);
-    reply(run, bytes, frame_encode(bytes, &frame));
+    reply(run, bytes, frame_encode(bytes, &frame), NULL);
 }
 
 void respond(struct run *run)
 {
     const struct options *options = run->options;
-    struct transport *transport = transport_open(options, &run->error);
     struct devices devices = {.count = (int)options->devices};
+
+    if ((options->output || options->timestamps != UNSET) &&
+        !recorder_start(&run->recorder, options, 0, &run->error))
+        return;
+
+    struct transport *transport = transport_open(options, &run->error);
 
     run->transport = transport;
     if (!transport || !run_begin(run))
@@ -61,7 +95,7 @@ void respond(struct run *run)
     if (options->duration_ns != UNSET)
         alarm_set(clock_now_ns() + options->duration_ns);
 
-    while (!wait_stop_requested() && !alarm_has_rung()) {
+    while (!run_should_stop(run) && !alarm_has_rung()) {
         struct message message;
         enum receipt receipt =
             transport->ops->receive(transport, options->wait == WAIT_BLOCK, &message);

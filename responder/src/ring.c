@@ -1,15 +1,17 @@
 #include "ring.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "pages.h"
 
-bool ring_open(struct ring *ring, size_t capacity, struct error *error)
+bool ring_open(struct ring *ring, size_t capacity, size_t sample_bytes, struct error *error)
 {
+    ring->sample_bytes = sample_bytes;
     ring->size = capacity + 1;
     atomic_init(&ring->head, 0);
     atomic_init(&ring->tail, 0);
-    ring->samples = pages_allocate(ring->size * sizeof(*ring->samples), error);
+    ring->samples = pages_allocate(ring->size * sample_bytes, error);
     return ring->samples != NULL;
 }
 
@@ -29,7 +31,7 @@ bool ring_push(struct ring *ring, const struct sample *sample)
 
     if (after(ring, head) == atomic_load_explicit(&ring->tail, memory_order_acquire))
         return false;
-    ring->samples[head] = *sample;
+    memcpy(ring->samples + head * ring->sample_bytes, sample, ring->sample_bytes);
     atomic_store_explicit(&ring->head, after(ring, head), memory_order_release);
     return true;
 }
@@ -41,7 +43,7 @@ size_t ring_pop(struct ring *ring, struct sample *samples, size_t most)
     size_t taken = 0;
 
     for (; tail != head && taken < most; tail = after(ring, tail))
-        samples[taken++] = ring->samples[tail];
+        memcpy(&samples[taken++], ring->samples + tail * ring->sample_bytes, ring->sample_bytes);
     atomic_store_explicit(&ring->tail, tail, memory_order_release);
     return taken;
 }

@@ -7,13 +7,15 @@
 #include "sample.h"
 
 struct ring {
-    struct sample *samples;
+    uint8_t *samples;
+    size_t sample_bytes;
     size_t size; /* one more than it holds */
     atomic_size_t head;
     atomic_size_t tail;
 };
 
-bool ring_open(struct ring *ring, size_t capacity, struct error *error);
+/* Only the first `sample_bytes` of each sample pass through. */
+bool ring_open(struct ring *ring, size_t capacity, size_t sample_bytes, struct error *error);
 void ring_close(struct ring *ring);
 
 /* False when the ring is full. Never waits. */

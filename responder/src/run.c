@@ -8,6 +8,8 @@
 #include "clock.h"
 #include "realtime.h"
 #include "report.h"
+#include "timing/launch.h"
+#include "timing/stamps.h"
 #include "waiting.h"
 
 /* The first slot is due this long after set-up, so that it too is reached by waiting. */
@@ -18,7 +20,7 @@ static bool create_file(struct run *run)
     struct json header;
 
     report_header(run, &header);
-    return sample_file_create(&run->recorder.file, run->options->output, &header, &run->error);
+    return sample_file_create(&run->recorder.file, run->options, &header, &run->error);
 }
 
 static bool announce(struct run *run)
@@ -32,6 +34,14 @@ static bool announce(struct run *run)
     if (fd > STDERR_FILENO)
         close(fd);
     return true;
+}
+
+static int64_t first_slot_ns(const struct run *run)
+{
+    struct launcher *launcher = run->transport ? run->transport->launcher : NULL;
+    int64_t earliest_ns = clock_now_ns() + LEAD_IN_NS;
+
+    return launcher ? launcher_align(launcher, earliest_ns) : earliest_ns;
 }
 
 bool run_begin(struct run *run)
@@ -48,7 +58,7 @@ bool run_begin(struct run *run)
         return false;
     if (run->transport)
         alarm_watch(run->transport->fd);
-    schedule_start(&run->schedule, options, clock_now_ns() + LEAD_IN_NS);
+    schedule_start(&run->schedule, options, first_slot_ns(run));
     run->started = true;
     return true;
 }
@@ -57,10 +67,10 @@ uint64_t run_nonce(void)
 {
     uint64_t nonce;
 
-    if (getrandom(&nonce, sizeof(nonce), GRND_NONBLOCK) == sizeof(nonce))
-        return nonce;
     /* Early in a boot there is no entropy yet. This still tells one run from the next. */
-    return (uint64_t)clock_read_ns(CLOCK_REALTIME) ^ (uint64_t)getpid() << 40;
+    if (getrandom(&nonce, sizeof(nonce), GRND_NONBLOCK) != sizeof(nonce))
+        nonce = (uint64_t)clock_read_ns(CLOCK_REALTIME) ^ (uint64_t)getpid() << 40;
+    return nonce & INT64_MAX; /* the same number in JSON and in a signed column */
 }
 
 bool run_should_stop(const struct run *run)
@@ -71,7 +81,30 @@ bool run_should_stop(const struct run *run)
 void run_record(struct run *run, const struct sample *sample)
 {
     if (sample->scheduled_ns >= run->schedule.first_ns)
+        run_keep(run, sample);
+}
+
+static void record_stamped(struct run *run, int64_t now_ns)
+{
+    for (struct sample sample; ledger_pop(&run->transport->stamps->ledger, now_ns, &sample);)
+        recorder_add(&run->recorder, &sample);
+}
+
+void run_keep(struct run *run, const struct sample *sample)
+{
+    if (run->options->timestamps == UNSET) {
         recorder_add(&run->recorder, sample);
+        return;
+    }
+    ledger_push(&run->transport->stamps->ledger, sample);
+    record_stamped(run, clock_now_ns());
+}
+
+void run_read_reports(struct run *run)
+{
+    transport_read_reports(run->transport);
+    if (run->transport->stamps)
+        record_stamped(run, clock_now_ns());
 }
 
 void run_note_network_error(struct run *run)
@@ -118,6 +151,14 @@ bool run_screen_frame(struct run *run, enum receipt receipt, const struct messag
     return false;
 }
 
+static void read_last_reports(struct run *run)
+{
+    transport_read_reports(run->transport);
+    if (run->transport->stamps)
+        record_stamped(run, NEVER);
+    run->tally.missed_launches = run->transport->missed_launches;
+}
+
 void run_end(struct run *run)
 {
     struct json summary;
@@ -125,6 +166,8 @@ void run_end(struct run *run)
     if (run->started)
         alarm_set(NEVER);
     alarm_watch(-1);
+    if (run->transport)
+        read_last_reports(run);
     transport_close(run->transport);
     run->transport = NULL;
     spikes_close(&run->spikes);

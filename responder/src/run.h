@@ -17,6 +17,7 @@ struct tally {
     int64_t malformed;
     int64_t network_errors;
     int last_network_error; /* errno */
+    int64_t missed_launches;
 
     /* Only in cycle with EtherCAT. */
     int64_t bad_working_counters;
@@ -29,10 +30,11 @@ struct tally {
 struct run {
     const struct options *options;
     struct transport *transport; /* NULL in a plain cycle */
-    struct recorder recorder;    /* unused in respond */
+    struct recorder recorder;    /* in respond, only for a log or for stamps */
     struct schedule schedule;    /* unused in respond */
     struct tally tally;
     struct spikes spikes;
+    uint64_t nonce; /* ping only */
     bool started;
     bool interrupted;
     struct error error;
@@ -54,6 +56,12 @@ bool run_should_stop(const struct run *run);
 
 /* Records a sample, unless it belongs to the warm-up. */
 void run_record(struct run *run, const struct sample *sample);
+
+/* Records a sample, as soon as its stamps are there. */
+void run_keep(struct run *run, const struct sample *sample);
+
+/* Takes in what the kernel has reported of sent packets, and records what waited for that. */
+void run_read_reports(struct run *run);
 
 /* Counts errno as reported by the network. */
 void run_note_network_error(struct run *run);

@@ -11,7 +11,7 @@ enum outcome {
     OUTCOME_SKIPPED = 4,
 };
 
-/* What became of one slot. A time that never came is 0. */
+/* What became of one slot, or in respond of one request. A time that never came is 0. */
 struct sample {
     int64_t scheduled_ns;
     int64_t sent_ns;
@@ -19,7 +19,19 @@ struct sample {
     /* 1, or for a stall that many skipped slots a period apart: no stall can overflow a buffer. */
     int64_t slots;
     enum outcome outcome;
+
+    /* Recorded only with --timestamps, and in respond. */
+    int64_t seq; /* as in the packet */
+    int64_t nonce;
+    int64_t tx_stamp_ns;
+    int64_t rx_stamp_ns;
+
+    int64_t ticket; /* under which its stamps are kept until it is recorded, or 0 */
 };
+
+/* How much of a sample is recorded. */
+#define SAMPLE_PLAIN_BYTES offsetof(struct sample, seq)
+#define SAMPLE_FULL_BYTES offsetof(struct sample, ticket)
 
 static inline struct sample sample_skipped(int64_t scheduled_ns, int64_t slots)
 {

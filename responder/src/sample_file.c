@@ -9,6 +9,18 @@
 #define VERSION 1
 #define TRAILER_OUTCOME 255
 
+#define SLOT_COLUMNS "\"seq\",\"scheduled_ns\",\"sent_ns\",\"received_ns\",\"outcome\""
+
+static const struct {
+    size_t count;
+    const char *names;
+} LAYOUTS[] = {
+    [LAYOUT_PLAIN] = {5, "[" SLOT_COLUMNS "]"},
+    [LAYOUT_STAMPED] = {8, "[" SLOT_COLUMNS ",\"packet_seq\",\"tx_stamp_ns\",\"rx_stamp_ns\"]"},
+    [LAYOUT_RESPONDER] = {7, "[\"seq\",\"nonce\",\"rx_stamp_ns\",\"received_ns\",\"sent_ns\","
+                             "\"tx_stamp_ns\",\"outcome\"]"},
+};
+
 static bool is_writable(const struct sample_file *file)
 {
     return file->path && !file->failure;
@@ -51,36 +63,61 @@ static void put_u32(struct sample_file *file, size_t value)
     put(file, bytes, sizeof(bytes));
 }
 
+enum layout sample_file_layout(const struct options *options)
+{
+    if (options->mode == MODE_RESPOND)
+        return LAYOUT_RESPONDER;
+    return options->timestamps == UNSET ? LAYOUT_PLAIN : LAYOUT_STAMPED;
+}
+
+const char *sample_file_columns(enum layout layout)
+{
+    return LAYOUTS[layout].names;
+}
+
 static void put_record(struct sample_file *file, int64_t seq, const struct sample *sample,
                        int64_t outcome)
 {
-    const int64_t columns[] = {seq, sample->scheduled_ns, sample->sent_ns, sample->received_ns,
+    const int64_t slot[] = {
+        seq,     sample->scheduled_ns, sample->sent_ns,     sample->received_ns,
+        outcome, sample->seq,          sample->tx_stamp_ns, sample->rx_stamp_ns};
+    const int64_t request[] = {seq,
+                               sample->nonce,
+                               sample->rx_stamp_ns,
+                               sample->received_ns,
+                               sample->sent_ns,
+                               sample->tx_stamp_ns,
                                outcome};
-    uint8_t record[sizeof(columns)];
+    const int64_t *columns = file->layout == LAYOUT_RESPONDER ? request : slot;
+    size_t count = LAYOUTS[file->layout].count;
+    uint8_t record[sizeof(slot)];
 
-    for (size_t i = 0; i < LENGTH(columns); i++)
+    for (size_t i = 0; i < count; i++)
         store_le(record + 8 * i, (uint64_t)columns[i], 8);
-    put(file, record, sizeof(record));
+    put(file, record, 8 * count);
 }
 
 static bool check(const struct sample_file *file, const char *path, struct error *error)
 {
-    bool full = file->failure == ENOSPC || file->failure == EDQUOT;
-
+    if (file->failure == ENOSPC || file->failure == EDQUOT)
+        return FAIL(error,
+                    "--output: cannot write %s: %s. Free some space: each slot takes %zu bytes",
+                    path, strerror(file->failure), 8 * LAYOUTS[file->layout].count);
     return !file->failure ||
-           FAIL(error, "--output: cannot write %s: %s%s", path, strerror(file->failure),
-                full ? ". Free some space: each slot takes 40 bytes" : "");
+           FAIL(error, "--output: cannot write %s: %s", path, strerror(file->failure));
 }
 
-bool sample_file_create(struct sample_file *file, const char *path, const struct json *header,
-                        struct error *error)
+bool sample_file_create(struct sample_file *file, const struct options *options,
+                        const struct json *header, struct error *error)
 {
+    const char *path = options->output;
     size_t padding = (8 - header->length % 8) % 8;
 
     file->fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     if (file->fd < 0)
         return FAIL(error, "--output: cannot create %s: %s", path, strerror(errno));
     file->path = path;
+    file->layout = sample_file_layout(options);
     put(file, MAGIC, strlen(MAGIC));
     put_u32(file, VERSION);
     put_u32(file, header->length + padding);
@@ -94,8 +131,12 @@ void sample_file_add(struct sample_file *file, const struct sample *sample, int6
 {
     struct sample slot = *sample;
 
-    for (; is_writable(file) && slot.slots > 0; slot.slots--, slot.scheduled_ns += period_ns)
-        put_record(file, file->next_seq++, &slot, slot.outcome);
+    for (; is_writable(file) && slot.slots > 0; slot.slots--) {
+        put_record(file, file->layout == LAYOUT_RESPONDER ? slot.seq : file->next_seq++, &slot,
+                   slot.outcome);
+        slot.scheduled_ns += period_ns;
+        slot.seq += slot.slots > 1;
+    }
 }
 
 bool sample_file_finish(struct sample_file *file, const struct json *trailer, struct error *error)

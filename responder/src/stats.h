@@ -10,6 +10,8 @@
 /* Starts zeroed. */
 struct stats {
     int64_t slots[OUTCOME_SKIPPED + 1]; /* by outcome */
+    int64_t missing_stamps;
+    int64_t early_replies;
     int64_t values;
     int64_t min_ns;
     int64_t max_ns;

@@ -7,11 +7,6 @@
 /* How many slots back a duplicate is still told from a stale reply, at least. */
 #define HISTORY 4096
 
-struct window_entry {
-    int64_t seq;
-    struct sample sample;
-};
-
 int64_t window_span(int64_t period_ns, int64_t timeout_ns)
 {
     /* A request leaves within a period of its slot, and both ends of the span round up. */
@@ -30,7 +25,7 @@ void window_close(struct window *window)
     free(window->entries);
 }
 
-static struct window_entry *entry_of(const struct window *window, int64_t seq)
+static struct sample *entry_of(const struct window *window, int64_t seq)
 {
     return &window->entries[seq % window->capacity];
 }
@@ -42,14 +37,16 @@ static bool is_empty(const struct window *window)
 
 static void add(struct window *window, struct sample sample)
 {
-    *entry_of(window, window->next_seq) = (struct window_entry){window->next_seq, sample};
-    window->next_seq++;
+    sample.seq = window->next_seq++;
+    *entry_of(window, sample.seq) = sample;
 }
 
-void window_add_sent(struct window *window, int64_t scheduled_ns, int64_t sent_ns)
+void window_add_sent(struct window *window, int64_t scheduled_ns, int64_t sent_ns, int64_t ticket)
 {
     window_retire(window, scheduled_ns);
-    add(window, (struct sample){.scheduled_ns = scheduled_ns, .sent_ns = sent_ns, .slots = 1});
+    add(window,
+        (struct sample){
+            .scheduled_ns = scheduled_ns, .sent_ns = sent_ns, .slots = 1, .ticket = ticket});
 }
 
 void window_add_skipped(struct window *window, struct sample skipped, int64_t period_ns)
@@ -58,6 +55,7 @@ void window_add_skipped(struct window *window, struct sample skipped, int64_t pe
     for (; skipped.slots > 0; skipped.slots--, skipped.scheduled_ns += period_ns) {
         window_retire(window, skipped.scheduled_ns);
         if (is_empty(window)) {
+            skipped.seq = window->next_seq;
             window->sink(window->context, &skipped);
             window->next_seq += skipped.slots;
             window->oldest_seq = window->next_seq;
@@ -79,10 +77,9 @@ enum reply_kind window_match(struct window *window, int64_t seq, int64_t receive
     if (seq < window->next_seq - window->capacity)
         return REPLY_STALE;
 
-    struct window_entry *entry = entry_of(window, seq);
-    struct sample *sample = &entry->sample;
+    struct sample *sample = entry_of(window, seq);
 
-    if (entry->seq != seq || sample->sent_ns == 0)
+    if (sample->seq != seq || sample->sent_ns == 0)
         return REPLY_UNASKED;
     if (sample->received_ns != 0)
         return REPLY_DUPLICATE;
@@ -94,13 +91,13 @@ enum reply_kind window_match(struct window *window, int64_t seq, int64_t receive
 
 const struct sample *window_sample(const struct window *window, int64_t seq)
 {
-    return &entry_of(window, seq)->sample;
+    return entry_of(window, seq);
 }
 
 void window_retire(struct window *window, int64_t now_ns)
 {
     for (; !is_empty(window); window->oldest_seq++) {
-        struct sample *sample = &entry_of(window, window->oldest_seq)->sample;
+        struct sample *sample = entry_of(window, window->oldest_seq);
 
         if (sample->outcome == OUTCOME_PENDING) {
             if (!timed_out(window, sample, now_ns))
@@ -115,5 +112,5 @@ int64_t window_expiry_ns(const struct window *window)
 {
     if (is_empty(window))
         return NEVER;
-    return entry_of(window, window->oldest_seq)->sample.sent_ns + window->timeout_ns + 1;
+    return entry_of(window, window->oldest_seq)->sent_ns + window->timeout_ns + 1;
 }

@@ -25,7 +25,7 @@ struct window {
     void *context;
 
     /* Indexed by seq modulo capacity. Entries stay after they leave, to recognise duplicates. */
-    struct window_entry *entries;
+    struct sample *entries;
     int64_t capacity;
     int64_t oldest_seq; /* the first that has not left; it is pending unless it equals next_seq */
     int64_t next_seq;
@@ -38,7 +38,7 @@ int64_t window_span(int64_t period_ns, int64_t timeout_ns);
 bool window_open(struct window *window, int64_t period_ns, struct error *error);
 void window_close(struct window *window);
 
-void window_add_sent(struct window *window, int64_t scheduled_ns, int64_t sent_ns);
+void window_add_sent(struct window *window, int64_t scheduled_ns, int64_t sent_ns, int64_t ticket);
 void window_add_skipped(struct window *window, struct sample skipped, int64_t period_ns);
 enum reply_kind window_match(struct window *window, int64_t seq, int64_t received_ns);
 

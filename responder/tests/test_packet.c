@@ -100,7 +100,7 @@ TEST(a_stream_is_reassembled_however_it_is_cut)
     int fds[2];
 
     CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, fds) == 0);
-    stream_reset(&stream, fds[0]);
+    stream_reset(&stream, &(struct transport){0}, fds[0]);
     for (size_t fed = 0; fed < total;) {
         size_t piece =
             (size_t)min64(1 + random_below(random_below(2) ? 20 : 5000), (int64_t)(total - fed));

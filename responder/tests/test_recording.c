@@ -14,7 +14,7 @@ TEST(a_full_ring_refuses_and_keeps_what_it_has)
     struct error error = {0};
     struct sample samples[8];
 
-    CHECK(ring_open(&ring, 3, &error));
+    CHECK(ring_open(&ring, 3, SAMPLE_PLAIN_BYTES, &error));
     for (int round = 0; round < 5; round++) {
         for (int64_t i = 0; i < 4; i++)
             CHECK_EQUAL(ring_push(&ring, &(struct sample){.sent_ns = i}), i < 3);
@@ -39,7 +39,7 @@ TEST(samples_cross_between_threads_whole_and_in_order)
     struct error error = {0};
     pthread_t producer;
 
-    CHECK(ring_open(&ring, 4099, &error));
+    CHECK(ring_open(&ring, 4099, SAMPLE_FULL_BYTES, &error));
     CHECK_EQUAL(pthread_create(&producer, NULL, produce, &ring), 0);
     for (int64_t next = 0; next < HANDED_OVER;) {
         struct sample samples[7];

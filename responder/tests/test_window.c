@@ -45,7 +45,7 @@ TEST(the_deadline_runs_from_the_slot_and_the_timeout_from_sending)
     struct window *window = open_window(&fixture, 50, 100);
 
     for (int64_t seq = 0; seq < 4; seq++)
-        window_add_sent(window, due(seq), due(seq) + 9);
+        window_add_sent(window, due(seq), due(seq) + 9, 0);
     CHECK_EQUAL(window_match(window, 0, due(0) + 50), REPLY_ACCEPTED);
     CHECK_EQUAL(window_match(window, 1, due(1) + 51), REPLY_ACCEPTED);
     CHECK_EQUAL(window_match(window, 2, due(2) + 109), REPLY_ACCEPTED);
@@ -66,7 +66,7 @@ TEST(only_the_first_reply_to_a_sent_request_counts)
     struct fixture fixture;
     struct window *window = open_window(&fixture, 50, 100);
 
-    window_add_sent(window, due(0), due(0));
+    window_add_sent(window, due(0), due(0), 0);
     window_add_skipped(window, sample_skipped(due(1), 1), PERIOD);
     CHECK_EQUAL(window_match(window, 1, due(2)), REPLY_UNASKED);
     CHECK_EQUAL(window_match(window, 2, due(2)), REPLY_UNASKED);
@@ -83,7 +83,7 @@ TEST(a_stall_of_any_length_fits)
     struct window *window = open_window(&fixture, 50, 100);
     int64_t stall = INT64_C(5000000000);
 
-    window_add_sent(window, due(0), due(0));
+    window_add_sent(window, due(0), due(0), 0);
     window_add_skipped(window, sample_skipped(due(1), stall), PERIOD);
     CHECK_EQUAL(fixture.slots, 1 + stall);
     CHECK(fixture.samples <= window_span(PERIOD, 100));
@@ -112,7 +112,7 @@ TEST(every_slot_leaves_once_in_order_with_its_fate)
         if (wanted[seq] == OUTCOME_SKIPPED)
             window_add_skipped(window, sample_skipped(due(seq), 1), PERIOD);
         else
-            window_add_sent(window, due(seq), now_ns);
+            window_add_sent(window, due(seq), now_ns, 0);
 
         bool counts = wanted[answered] == OUTCOME_LOST && now_ns - sent_ns[answered] <= timeout_ns;
 

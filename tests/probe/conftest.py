@@ -1,5 +1,6 @@
 import subprocess
 import uuid
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -27,15 +28,18 @@ def binary(request):
 
 @pytest.fixture
 def start(binary, tmp_path):
-    """start("ping --count 3") gives a Process. Ping and cycle write a file, checked at the end."""
+    """start("ping --count 3") gives a Process. Ping and cycle write a file, checked at the end.
+
+    So does a responder with `log=True`.
+    """
     processes = []
 
-    def start(flags, prefix=()):
+    def start(flags, prefix=(), log=False):
         command = [*prefix, binary, *flags.split()]
         output = None
         if flags.startswith("respond"):
             command += [] if "--duration" in flags else ["--duration", "2m"]
-        elif "--output" not in flags:
+        if log or not (flags.startswith("respond") or "--output" in flags):
             output = tmp_path / f"samples-{len(processes)}"
             command += ["--output", output]
         processes.append(Process(command, output))
@@ -45,6 +49,16 @@ def start(binary, tmp_path):
     for process in processes:
         with process.popen:
             process.popen.kill()
+
+
+@pytest.fixture(scope="session")
+def pretending(tmp_path_factory):
+    """pretending(ETF="0") is a command prefix that plays what pretend.c describes."""
+    library = tmp_path_factory.mktemp("pretend") / "pretend.so"
+    source = Path(__file__).with_name("pretend.c")
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source, "-ldl"], check=True)
+    prefix = ["env", f"LD_PRELOAD={library}", "ASAN_OPTIONS=verify_asan_link_order=0"]
+    return lambda **parts: [*prefix, *(f"PRETEND_{name}={text}" for name, text in parts.items())]
 
 
 @pytest.fixture

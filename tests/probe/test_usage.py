@@ -50,6 +50,13 @@ def run(binary, flags):
         (f"{PING} --period 1us --timeout 1m", "shorten it"),
         (f"{PING} --transport raw", "needs --interface"),
         (f"{PING} --transport raw --interface lo", "needs a MAC address"),
+        (f"{PING} --timestamps hardware", "needs --interface"),
+        (f"{PING} --txtime 1ms --transport tcp", "--txtime needs --transport udp or raw"),
+        (f"{PING} --txtime 1ms --period 0", "needs a --period above 0"),
+        (f"{PING} --txtime 2s", "shorter than --timeout"),
+        ("respond --transport raw --interface lo --busy-poll 1us", "--busy-poll needs"),
+        ("respond --transport ethercat --interface lo --timestamps software", "udp, tcp or raw"),
+        ("respond --transport ethercat --interface lo", "no log of EtherCAT frames"),
     ],
 )
 def test_bad_usage_is_refused_before_the_output_is_touched(binary, tmp_path, flags, message):

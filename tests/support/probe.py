@@ -29,6 +29,30 @@ class Record(NamedTuple):
     outcome: int
 
 
+class StampedRecord(NamedTuple):
+    seq: int
+    scheduled_ns: int
+    sent_ns: int
+    received_ns: int
+    outcome: int
+    packet_seq: int
+    tx_stamp_ns: int
+    rx_stamp_ns: int
+
+
+class LogRecord(NamedTuple):
+    seq: int
+    nonce: int
+    rx_stamp_ns: int
+    received_ns: int
+    sent_ns: int
+    tx_stamp_ns: int
+    outcome: int
+
+
+LAYOUTS = {layout._fields: layout for layout in (Record, StampedRecord, LogRecord)}
+
+
 @dataclass
 class SampleFile:
     header: dict
@@ -43,14 +67,15 @@ def parse_samples(data):
     magic, version, length = struct.unpack_from("<8sII", data)
     assert (magic, version, length % 8) == (b"JTRPROBE", 1, 0)
     file = SampleFile(json.loads(data[16 : 16 + length]), [], None)
-    assert tuple(file.header["columns"]) == Record._fields
-    for offset in range(16 + length, len(data) - 39, 40):
-        record = Record(*struct.unpack_from("<5q", data, offset))
+    layout = LAYOUTS[tuple(file.header["columns"])]
+    form = struct.Struct(f"<{len(layout._fields)}q")
+    for offset in range(16 + length, len(data) - form.size + 1, form.size):
+        record = layout(*form.unpack_from(data, offset))
         if record.outcome == TRAILER:
-            assert len(data) == offset + 40 + record.seq
-            file.trailer = json.loads(data[offset + 40 :])
+            assert len(data) == offset + form.size + record.seq
+            file.trailer = json.loads(data[offset + form.size :])
             break
-        assert record.seq == len(file.records)
+        assert layout is LogRecord or record.seq == len(file.records)
         file.records.append(record)
     return file
 
@@ -59,6 +84,13 @@ def check_accounts(file, summary):
     """Works the whole summary out again from the records."""
     assert file.trailer == summary
     ok, late, lost, skipped = (len(file.seqs(kind)) for kind in (OK, LATE, LOST, SKIPPED))
+    if file.header["settings"]["timestamps"]:
+        answered = [record for record in file.records if record.outcome in (OK, LATE)]
+        missing = sum(not (record.tx_stamp_ns and record.rx_stamp_ns) for record in answered)
+        assert summary["missing_stamps"] == missing
+    if file.header["mode"] == "respond":
+        assert (summary["received"], summary["replied"]) == (len(file.records), ok)
+        return
     counts = {
         "scheduled": len(file.records),
         "sent": len(file.records) - skipped,
@@ -71,7 +103,7 @@ def check_accounts(file, summary):
     assert {name: summary[name] for name in counts} == counts
 
     values = []
-    for _, scheduled, sent, received, outcome in file.records:
+    for _, scheduled, sent, received, outcome, *_ in file.records:
         assert (sent == 0) == (outcome == SKIPPED)
         assert (received == 0) == (outcome in (SKIPPED, LOST))
         if received:
@@ -94,6 +126,24 @@ def _check_figures(values, summary):
     for percent in (50, 99):
         exact = values[math.ceil(len(values) * percent / 100) - 1]
         assert summary[f"p{percent}_us"] == pytest.approx(exact, rel=0.01)
+
+
+def split(ping, log):
+    """The parts of each round trip that has all four stamps, by the ping's record."""
+    logged = {entry.seq: entry for entry in log.records if entry.nonce == ping.header["nonce"]}
+    parts = {}
+    for record in ping.records:
+        entry = logged.get(record.packet_seq)
+        if entry and all(end.tx_stamp_ns and end.rx_stamp_ns for end in (record, entry)):
+            turnaround = entry.tx_stamp_ns - entry.rx_stamp_ns
+            parts[record] = {
+                "wakeup": record.sent_ns - record.scheduled_ns,
+                "send_path": record.tx_stamp_ns - record.sent_ns,
+                "network": record.rx_stamp_ns - record.tx_stamp_ns - turnaround,
+                "turnaround": turnaround,
+                "receive_path": record.received_ns - record.rx_stamp_ns,
+            }
+    return parts
 
 
 def wait_for(condition):

@@ -81,9 +81,10 @@ static bool raw_open(struct transport *transport, struct error *error)
 static bool raw_send(struct transport *transport, const uint8_t *data, size_t size)
 {
     struct raw *raw = (struct raw *)transport;
+    struct envelope envelope = {.address = &raw->destination,
+                                .address_size = sizeof(raw->destination)};
 
-    return sendto(transport->fd, data, size, SEND_FLAGS, (struct sockaddr *)&raw->destination,
-                  sizeof(raw->destination)) >= 0;
+    return socket_send_datagram(transport, data, size, &envelope);
 }
 
 static enum receipt raw_receive(struct transport *transport, bool block, struct message *message)
@@ -91,10 +92,10 @@ static enum receipt raw_receive(struct transport *transport, bool block, struct 
     struct raw *raw = (struct raw *)transport;
     const struct options *options = transport->options;
     struct sockaddr_ll sender = {0};
-    socklen_t sender_size = sizeof(sender);
+    struct envelope envelope = {.address = &sender, .address_size = sizeof(sender)};
+    struct iovec buffer = {raw->buffer, sizeof(raw->buffer)};
     struct packet packet;
-    ssize_t size = recvfrom(transport->fd, raw->buffer, sizeof(raw->buffer), receive_flags(block),
-                            (struct sockaddr *)&sender, &sender_size);
+    ssize_t size = socket_receive(transport, transport->fd, buffer, block, &envelope);
 
     if (size < 0)
         return datagram_failure();

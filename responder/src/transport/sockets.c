@@ -20,6 +20,17 @@ bool socket_prioritise(int fd, const struct options *options, struct error *erro
                 priority, strerror(errno));
 }
 
+bool socket_busy_poll(int fd, const struct options *options, struct error *error)
+{
+    if (options->busy_poll_ns == UNSET ||
+        socket_set(fd, SOL_SOCKET, SO_BUSY_POLL, (int)(options->busy_poll_ns / MICROSECOND)))
+        return true;
+    if (errno == ENOPROTOOPT)
+        return FAIL(error, "--busy-poll: this kernel was built without CONFIG_NET_RX_BUSY_POLL, "
+                           "as many real-time kernels are. Use --wait spin");
+    return FAIL(error, "--busy-poll: %s. Run as root, or grant CAP_NET_ADMIN", strerror(errno));
+}
+
 static bool bind_interface(int fd, const char *name, struct error *error)
 {
     if (setsockopt(fd, SOL_SOCKET, SO_BINDTODEVICE, name, (socklen_t)strlen(name)) == 0)
@@ -98,7 +109,7 @@ bool socket_open_ip(struct transport *transport, int type, struct error *error)
     if (fd < 0 || !set_protocol_options(fd, family, type, options->mode))
         return FAIL(error, "cannot open an IPv%d socket: %s", family == AF_INET ? 4 : 6,
                     strerror(errno));
-    if (!socket_prioritise(fd, options, error))
+    if (!socket_prioritise(fd, options, error) || !socket_busy_poll(fd, options, error))
         return false;
     if (options->interface && !bind_interface(fd, options->interface, error))
         return false;

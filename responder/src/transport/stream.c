@@ -2,9 +2,11 @@
 
 #include <string.h>
 
-void stream_reset(struct stream *stream, int fd)
+void stream_reset(struct stream *stream, struct transport *transport, int fd)
 {
+    stream->transport = transport;
     stream->fd = fd;
+    stream->bytes_sent = 0;
     stream->start = 0;
     stream->end = 0;
     stream->backlog_size = 0;
@@ -46,8 +48,9 @@ enum receipt stream_read(struct stream *stream, bool block, struct message *mess
         stream->start = 0;
     }
 
-    ssize_t size = recv(stream->fd, stream->input + stream->end,
-                        sizeof(stream->input) - stream->end, receive_flags(block));
+    struct iovec room = {stream->input + stream->end, sizeof(stream->input) - stream->end};
+    ssize_t size =
+        socket_receive(stream->transport, stream->fd, room, block, &(struct envelope){0});
 
     if (size < 0)
         return socket_would_wait() ? RECEIPT_NOTHING : RECEIPT_CLOSED;
@@ -57,6 +60,13 @@ enum receipt stream_read(struct stream *stream, bool block, struct message *mess
     }
     stream->end += (size_t)size;
     return stream_next(stream, message);
+}
+
+void stream_note_sent(struct stream *stream, size_t size)
+{
+    stream->bytes_sent += (uint32_t)size;
+    if (stream->transport->stamps)
+        stamps_stream_sent(stream->transport->stamps, stream->fd, stream->bytes_sent);
 }
 
 bool stream_flush(struct stream *stream)

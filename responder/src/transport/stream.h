@@ -4,7 +4,9 @@
 #include "sockets.h"
 
 struct stream {
+    struct transport *transport;
     int fd;
+    uint32_t bytes_sent; /* with the backlog */
 
     uint8_t input[RECEIVE_BUFFER_SIZE];
     size_t start;
@@ -15,13 +17,16 @@ struct stream {
     size_t backlog_size;
 };
 
-void stream_reset(struct stream *stream, int fd);
+void stream_reset(struct stream *stream, struct transport *transport, int fd);
 
 /* The next packet among the bytes already read. Bytes that begin no packet are skipped. */
 enum receipt stream_next(struct stream *stream, struct message *message);
 
 /* Reads once, then as stream_next(). Call it only after that has found nothing. */
 enum receipt stream_read(struct stream *stream, bool block, struct message *message);
+
+/* Counts a packet that has been sent, or whose rest is the backlog. */
+void stream_note_sent(struct stream *stream, size_t size);
 
 /* Sends what the socket takes of the backlog. False when the connection is gone. */
 bool stream_flush(struct stream *stream);

@@ -19,7 +19,7 @@ static bool client_open(struct transport *transport, struct error *error)
 
     if (!socket_open_ip(transport, SOCK_STREAM, error))
         return false;
-    stream_reset(&client->stream, transport->fd);
+    stream_reset(&client->stream, transport, transport->fd);
     return true;
 }
 
@@ -39,6 +39,7 @@ static bool client_send(struct transport *transport, const uint8_t *data, size_t
 
     if (sent < 0)
         return false;
+    stream_note_sent(stream, size);
     stream->backlog = client->unsent;
     stream->backlog_size = size - (size_t)sent;
     memcpy(client->unsent, data + sent, stream->backlog_size);

@@ -95,12 +95,13 @@ static enum receipt admit(struct tcp_server *server)
 
     /* TCP_NODELAY is inherited from the listener, but the priority is not on every kernel. */
     if (!place || !address_admits(&options->peer_address, &sender) ||
-        !socket_prioritise(fd, options, &refusal)) {
+        !socket_prioritise(fd, options, &refusal) ||
+        (server->base.stamps && !stamps_adopt(server->base.stamps, fd))) {
         close(fd);
         return RECEIPT_FOREIGN;
     }
     hang_up(place);
-    stream_reset(&place->stream, fd);
+    stream_reset(&place->stream, &server->base, fd);
     place->open = true;
     place->answered = false;
     place->active_ns = clock_now_ns();
@@ -147,7 +148,20 @@ static enum receipt poll_all(struct tcp_server *server, bool block, struct messa
     do
         server->turn = (server->turn + 1) % count;
     while (!fds[server->turn].revents);
-    return owners[server->turn] ? serve(server, owners[server->turn], message) : admit(server);
+    if (!owners[server->turn])
+        return admit(server);
+    /* poll() reports a transmit stamp until it is read. */
+    if (fds[server->turn].revents & POLLERR)
+        socket_read_reports(&server->base, fds[server->turn].fd);
+    return serve(server, owners[server->turn], message);
+}
+
+/* poll() ignores a socket's SO_BUSY_POLL, but each read that does not wait polls the NIC once. */
+static bool is_busy_polling(const struct tcp_server *server)
+{
+    int64_t busy_poll_ns = server->base.options->busy_poll_ns;
+
+    return busy_poll_ns != UNSET && clock_now_ns() - server->busy->active_ns < busy_poll_ns;
 }
 
 static enum receipt server_receive(struct transport *transport, bool block, struct message *message)
@@ -160,6 +174,7 @@ static enum receipt server_receive(struct transport *transport, bool block, stru
         if (receipt != RECEIPT_NOTHING)
             return judge(server->current, receipt);
     }
+    block = block && !is_busy_polling(server);
     if (!block && is_readable(server->busy) && ++server->spins % SPINS_PER_POLL != 0)
         return serve(server, server->busy, message);
     return poll_all(server, block, message);
@@ -177,6 +192,7 @@ static bool server_send(struct transport *transport, const uint8_t *data, size_t
         hang_up(connection);
         return false;
     }
+    stream_note_sent(&connection->stream, size);
     connection->answered = true;
     connection->active_ns = clock_now_ns();
     server->busy = connection;

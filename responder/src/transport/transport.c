@@ -5,6 +5,7 @@
 
 #include "device/device.h"
 #include "pages.h"
+#include "sockets.h"
 
 static const struct transport_ops *const TRANSPORTS[][MODE_NONE] = {
     [TRANSPORT_UDP] = {[MODE_RESPOND] = &UDP_SERVER, [MODE_PING] = &UDP_CLIENT},
@@ -12,6 +13,21 @@ static const struct transport_ops *const TRANSPORTS[][MODE_NONE] = {
     [TRANSPORT_RAW] = {[MODE_RESPOND] = &RAW_ETHERNET, [MODE_PING] = &RAW_ETHERNET},
     [TRANSPORT_ETHERCAT] = {[MODE_RESPOND] = &RAW_ETHERNET, [MODE_CYCLE] = &RAW_ETHERNET},
 };
+
+static bool open_timing(struct transport *transport, struct error *error)
+{
+    const struct options *options = transport->options;
+
+    if (options->timestamps != UNSET) {
+        transport->stamps = stamps_open(transport->fd, options, error);
+        if (!transport->stamps)
+            return false;
+    }
+    if (options->txtime_ns == UNSET)
+        return true;
+    transport->launcher = launcher_open(transport->fd, options, error);
+    return transport->launcher != NULL;
+}
 
 struct transport *transport_open(const struct options *options, struct error *error)
 {
@@ -23,7 +39,7 @@ struct transport *transport_open(const struct options *options, struct error *er
     if (!transport)
         return NULL;
     *transport = (struct transport){ops, options, .fd = -1, .port = UNSET, .mtu = UNSET};
-    if (ops->open(transport, error))
+    if (ops->open(transport, error) && open_timing(transport, error))
         return transport;
     transport_close(transport);
     return NULL;
@@ -33,6 +49,8 @@ void transport_close(struct transport *transport)
 {
     if (!transport)
         return;
+    stamps_close(transport->stamps);
+    free(transport->launcher);
     if (transport->ops->close)
         transport->ops->close(transport);
     if (transport->fd >= 0)
@@ -40,12 +58,20 @@ void transport_close(struct transport *transport)
     free(transport);
 }
 
-int64_t transport_socket_priority(const struct transport *transport)
+void transport_read_reports(struct transport *transport)
 {
-    int priority;
-    socklen_t size = sizeof(priority);
+    if (transport->stamps)
+        socket_read_reports(transport, transport->stamps->last_sent.fd);
+    else if (transport->launcher)
+        socket_read_reports(transport, transport->fd);
+}
 
-    if (getsockopt(transport->fd, SOL_SOCKET, SO_PRIORITY, &priority, &size) != 0)
+int64_t transport_socket_option(const struct transport *transport, int name)
+{
+    int value;
+    socklen_t size = sizeof(value);
+
+    if (!transport || getsockopt(transport->fd, SOL_SOCKET, name, &value, &size) != 0)
         return UNSET;
-    return priority;
+    return value;
 }

@@ -45,6 +45,10 @@ struct transport {
     int64_t port; /* the local one, or UNSET */
     int64_t mtu;  /* or UNSET */
     uint8_t origin[PACKET_ORIGIN_SIZE];
+
+    struct stamps *stamps;     /* NULL without --timestamps */
+    struct launcher *launcher; /* NULL without --txtime */
+    int64_t missed_launches;
 };
 
 extern const struct transport_ops UDP_CLIENT, UDP_SERVER, TCP_CLIENT, TCP_SERVER, RAW_ETHERNET;
@@ -53,5 +57,8 @@ extern const struct transport_ops UDP_CLIENT, UDP_SERVER, TCP_CLIENT, TCP_SERVER
 struct transport *transport_open(const struct options *options, struct error *error);
 void transport_close(struct transport *transport);
 
-/* As the kernel reports it. */
-int64_t transport_socket_priority(const struct transport *transport);
+/* Takes in the transmit stamps and missed launch times that have been reported, if any can be. */
+void transport_read_reports(struct transport *transport);
+
+/* An integer at SOL_SOCKET, as the kernel reports it. UNSET without one, or without a transport. */
+int64_t transport_socket_option(const struct transport *transport, int name);
