@@ -1,12 +1,13 @@
 """Applying, reading and undoing settings, as the runner does between cells."""
 
 import errno
+from functools import partial
 
 import pytest
 from hypothesis import HealthCheck, given, settings, strategies
 
 from jitterlab.errors import LabError
-from jitterlab.host.tuning import cell, journal, live, system
+from jitterlab.host.tuning import cell, cpuset, journal, live, system
 from jitterlab.host.tuning.target import Target
 from support.fakehost import CPU
 
@@ -214,3 +215,31 @@ def test_per_process_settings_touch_nothing(fake):
         assert cell.placement(host, wanted, CONTEXT) == ([3], [0, 1, 2], None, None, "eth1")
     assert fake.commands == []
     assert not host.state.exists()
+
+
+@pytest.mark.parametrize("remaining", [{}, {"shield": True}])
+def test_irqbalance_is_started_again_outside_the_shield(fake, monkeypatch, remaining):
+    """Debian's unit has ConditionCPUs=>1, which counts the CPUs that systemd may use."""
+    fake.put("/run/systemd/system/unit", "")
+    fake.put("/sys/fs/cgroup/cgroup.controllers", "cpuset")
+    fake.put("/proc/400/comm", "irqbalance")
+    for group in ("init.scope", "system.slice", "user.slice", "jitterlab-loads"):
+        effective = f"/sys/fs/cgroup/{group}/cpuset.cpus.effective"
+        for cpus in ("0", ""):
+            command = f"systemctl set-property --runtime {group} AllowedCPUs={cpus}"
+            fake.replies[command] = partial(fake.put, effective, cpus or "0-3")
+        fake.put(effective, "0" if group == "jitterlab-loads" else "0-3")
+
+    def start():
+        if system.read("/sys/fs/cgroup/init.scope/cpuset.cpus.effective") != "0":
+            fake.put("/proc/400/comm", "irqbalance")
+
+    fake.replies["systemctl stop irqbalance.service"] = partial(fake.put, "/proc/400/comm", "")
+    fake.replies["systemctl start --no-block irqbalance.service"] = start
+    monkeypatch.setattr(cpuset.LoadCgroup, "undo", lambda *_: None)  # Only cgroups rmdir so.
+    context = CONTEXT | {"housekeeping_cpus": 0}
+    live.apply(fake.host, Target({"shield": True, "irq_cpu": 3}, context))
+    assert system.processes() == {400: ""}
+    live.apply(fake.host, Target(remaining, context))
+    assert system.processes() == {400: "irqbalance"}
+    assert live.pending(fake.host, Target(remaining, context)) == []

@@ -126,13 +126,18 @@ def test_roles_add_up_and_restore_undoes_them(lab, client, tmp_path):
         "cpuset": {"shield": True},
         "irq": {"irq_cpu": 1},
     }
-    tasks = [
-        {"include_role": {"name": role}, "vars": {f"{role}_settings": settings}}
-        for role, settings in parts.items()
-    ]
-    (tmp_path / "roles.yml").write_text(json.dumps([{"hosts": "client", "tasks": tasks}]))
+
+    def run_roles(**parts):
+        tasks = [
+            {"include_role": {"name": role}, "vars": {f"{role}_settings": settings}}
+            for role, settings in parts.items()
+        ]
+        play = {"hosts": "client", "gather_facts": False, "tasks": tasks}
+        (tmp_path / "roles.yml").write_text(json.dumps([play]))
+        lab.playbook(tmp_path / "roles.yml")
+
     before = live_state(client)
-    lab.playbook(tmp_path / "roles.yml")
+    run_roles(**parts)
 
     tuned = live_state(client)
     assert "tcp-segmentation-offload: off" in tuned["card"]
@@ -143,6 +148,11 @@ def test_roles_add_up_and_restore_undoes_them(lab, client, tmp_path):
     found = states(lab.playbook("verify", *ONLY_CLIENT))
     assert found.keys() == {"irqbalance"}.union(*parts.values())
     assert [name for name in found if found[name] != "applied"] == ["power.governor"]
+
+    run_roles(irq={})
+    wait_until(lambda: live_state(client)["irqbalance"] == "1\n")
+    assert live_state(client) | {"irqs": "", "irqbalance": "0\n"} == tuned | {"irqs": ""}
+    run_roles(irq=parts["irq"])
 
     lab.playbook("restore", *ONLY_CLIENT)
     wait_until(lambda: live_state(client)["irqbalance"] == "1\n")

@@ -26,6 +26,9 @@ class Irqbalance(Knob):
         system.run("systemctl", *verb, f"{self.subject}.service")
 
 
+IRQBALANCE = Irqbalance("irqbalance")
+
+
 class Affinity(Knob):
     """Keeps an interrupt within some CPUs."""
 
@@ -105,7 +108,7 @@ class ThreadPriority(Knob):
 def wants(target: Target) -> Iterator[Want]:
     placed = [name for name in ("irq_cpu", "other_irq_cpus") if name in target.settings]
     if placed or "irqbalance" in target.settings:
-        yield Want("irqbalance", Irqbalance("irqbalance"), "stopped")
+        yield Want("irqbalance", IRQBALANCE, "stopped")
     ours = _probe_interrupts(target) if placed or "irq_priority" in target.settings else []
     if "other_irq_cpus" in placed:
         yield from _others(target, ours if "irq_cpu" in placed else [])

@@ -54,13 +54,17 @@ def pending(host: Host, target: Target) -> list[str]:
 
 
 def _to_undo_first(journal: Journal, wanted: list[Want]) -> list[str]:
-    """The leftovers, and all that stands on the card's channels if those are about to change."""
+    """The leftovers, what is in the way of undoing them, and what stands on changing channels."""
     now = {key: entry["value"] for key, entry in journal.entries.items()}
     then = {want.knob.key: want.value for want in wanted}
     changing = (key for key in {*now, *then} if now.get(key) != then.get(key))
     if any(isinstance(Knob.from_key(key), ethtool.Channels) for key in changing):
         wanted = [want for want in wanted if names.part_of(want.setting) not in ("qdisc", "irq")]
-    return _leftovers(journal, wanted, *PARTS)
+    # irqbalance's unit starts only if systemd itself has several CPUs, so not under the shield.
+    balancer = irq.IRQBALANCE.key
+    if balancer not in then and journal.entries.get(balancer, {}).get("saved") == "running":
+        wanted = [want for want in wanted if names.part_of(want.setting) != "cpuset"]
+    return sorted(_leftovers(journal, wanted, *PARTS), key=lambda key: key != balancer)
 
 
 def _leftovers(journal: Journal, wanted: list[Want], *parts: str) -> list[str]:
