@@ -57,7 +57,7 @@ enum packet_status packet_decode(const uint8_t *data, size_t size, struct packet
     if (size < packet->length)
         return PACKET_PARTIAL;
     packet->spike_ns = 0;
-    if (data[AT_KIND] == KIND_NOTICE && packet->length == PACKET_NOTICE_SIZE)
+    if (data[AT_KIND] == KIND_NOTICE && packet->length >= PACKET_NOTICE_SIZE)
         packet->spike_ns = (int64_t)(load_le(data + PACKET_HEADER_SIZE, 8) & INT64_MAX);
     return PACKET_WHOLE;
 }

@@ -4,7 +4,7 @@
  *   0 magic "JTRP"   4 version   5 kind   6 length (2)   8 nonce (8)   16 sequence (8)
  *  24 origin (6)    30 zero (2)          32 filler, up to the length
  *
- * Kind 1 is no request but the notice of a spike, with the delay (8) in place of the filler.
+ * Kind 1 is no request but the notice of a spike, with the delay (8) at the start of the filler.
  */
 #pragma once
 
@@ -13,7 +13,7 @@
 #define PACKET_HEADER_SIZE 32
 #define PACKET_MAX_SIZE 65507 /* the largest UDP payload over IPv4 */
 #define PACKET_ORIGIN_SIZE 6
-#define PACKET_NOTICE_SIZE 40
+#define PACKET_NOTICE_SIZE 40 /* at least */
 
 struct packet {
     size_t length;

@@ -20,6 +20,12 @@ struct spike_exchange {
     int64_t sent_ns;
 };
 
+/* That of a request, so that an echo server that reads fixed sizes stays in step. */
+static size_t notice_size(const struct options *options)
+{
+    return (size_t)max64(options->size, PACKET_NOTICE_SIZE);
+}
+
 bool spikes_open(struct spikes *spikes, const struct options *options, struct error *error)
 {
     int fd = (int)options->spike_fd;
@@ -30,14 +36,17 @@ bool spikes_open(struct spikes *spikes, const struct options *options, struct er
     if (fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK) != 0)
         return FAIL(error, "--spike-fd %d: %s", fd, strerror(errno));
     spikes->options = options;
-    if (options->mode != MODE_RESPOND)
-        return true;
+    if (options->mode != MODE_RESPOND) {
+        spikes->notice = pages_allocate(notice_size(options), error);
+        return spikes->notice != NULL;
+    }
     spikes->exchanges = pages_allocate(REMEMBERED * sizeof(*spikes->exchanges), error);
     return spikes->exchanges != NULL;
 }
 
 void spikes_close(struct spikes *spikes)
 {
+    free(spikes->notice);
     free(spikes->exchanges);
     *spikes = (struct spikes){0};
 }
@@ -57,18 +66,17 @@ static void tell(const struct spikes *spikes, int64_t seq, int64_t delay_ns,
         return;
 }
 
-static void send_notice(struct transport *transport, const uint8_t *request, int64_t seq,
-                        int64_t delay_ns)
+static void send_notice(struct spikes *spikes, struct transport *transport, const uint8_t *request,
+                        int64_t seq, int64_t delay_ns)
 {
-    uint8_t bytes[PACKET_NOTICE_SIZE];
     struct packet notice;
 
     packet_decode(request, (size_t)transport->options->size, &notice);
-    notice.length = sizeof(bytes);
+    notice.length = notice_size(spikes->options);
     notice.seq = seq;
     notice.spike_ns = delay_ns;
-    packet_encode(bytes, &notice);
-    transport->ops->send(transport, bytes, sizeof(bytes));
+    packet_encode(spikes->notice, &notice);
+    transport->ops->send(transport, spikes->notice, notice.length);
 }
 
 void spikes_check(struct spikes *spikes, int64_t seq, const struct sample *sample, int64_t end_ns,
@@ -88,7 +96,7 @@ void spikes_check(struct spikes *spikes, int64_t seq, const struct sample *sampl
     int64_t told_ns = clock_now_ns();
 
     if (transport && !transport_is_device(spikes->options->transport))
-        send_notice(transport, request, seq, delay_ns);
+        send_notice(spikes, transport, request, seq, delay_ns);
     tell(spikes, seq, delay_ns, sample, told_ns);
 }
 

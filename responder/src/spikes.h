@@ -12,6 +12,7 @@ struct spikes {
     const struct options *options;
     int64_t last_end_ns;
     int64_t last_delay_ns;
+    uint8_t *notice;                  /* the client only */
     struct spike_exchange *exchanges; /* respond only: the latest requests, by sequence number */
 };
 

@@ -50,7 +50,9 @@ def measured(campaign, name, rtt_ns, *, lost=(), skipped=(), wakeup_ns=5_000, **
     probe = {"mode": "ping", "period_ns": PERIOD_NS, "deadline_ns": PERIOD_NS}
     fields["requested"] = {"probe": probe, **fields.get("requested", {})}
     fields.setdefault("origin", {"kind": "measured", "tool": "jitterprobe"})
-    folder = publish_run(campaign, RunRecord(name, metric="rtt", **fields), probe_file=source)
+    attachments = fields.pop("attachments", None)
+    record = RunRecord(name, metric="rtt", **fields)
+    folder = publish_run(campaign, record, probe_file=source, attachments=attachments)
     source.unlink()
     return folder
 

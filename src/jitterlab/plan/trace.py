@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from jitterlab.errors import InputError
 from jitterlab.plan.probe import ProbeOptions
@@ -15,8 +15,14 @@ _SPIKE_BYTES = 2 << 20
 """The most that one spike's file takes on one host."""
 
 
+def _check_hosts(hosts: object) -> object:
+    if isinstance(hosts, bool) or hosts in ("client", "server"):
+        return hosts
+    raise ValueError(f"expected true, false, 'client' or 'server', not {hosts!r}")
+
+
 class Trace(Model):
-    accounting: bool | Literal["client", "server"] = False
+    accounting: Annotated[bool | str, BeforeValidator(_check_hosts)] = False
     spikes: Annotated[int, Field(ge=0, le=1000)] = 0
     threshold: Annotated[Duration, Field(gt=0)] | None = None
     buffer_kb: Annotated[int, Field(ge=64, le=1 << 20)] = 2048
@@ -25,6 +31,8 @@ class Trace(Model):
         """As a run's record has it: empty for a cell that is not traced."""
         if self.spikes and probe.mode not in ("ping", "cycle"):
             raise InputError(f"trace.spikes needs mode 'ping' or 'cycle', not '{probe.mode}'")
+        if self.threshold and "spikes" not in self.model_fields_set:
+            raise InputError("trace.threshold needs trace.spikes, the number of spikes to keep")
         if isinstance(self.accounting, str) and self.accounting not in roles:
             raise InputError("trace.accounting names the server, which has no part in this cell")
         recorded: dict[str, Any] = {}

@@ -44,11 +44,11 @@ class Path:
         """A spinner is never woken. Once it has had ``slack_ns`` of CPU, it has seen any packet."""
         whole = Path(self.trace, self.tid, self.start_ns, self.floor_ns).walk()
         free_ns = whole.start_ns
-        for step in whole.steps:
-            if (step.cause, step.culprit) == _RUNNING:
-                free_ns = max(step.start_ns, step.end_ns - slack_ns)
-                if (slack_ns := slack_ns - step.length_ns) <= 0:
-                    break
+        for step in (step for step in whole.steps if (step.cause, step.culprit) == _RUNNING):
+            if step.length_ns >= slack_ns:
+                free_ns = step.end_ns - slack_ns
+                break
+            slack_ns -= step.length_ns
         arrival = earliest(self.trace.receptions, free_ns, self.start_ns)
         if arrival is None:
             return self
@@ -66,10 +66,10 @@ class Path:
             idle_hops = idle_hops + 1 if self.start_ns == before_ns else 0
         return self
 
-    def _task(self, tid: int) -> _Next | None:
+    def _task(self, tid: int, by_ns: int | None = None) -> _Next | None:
         """Back over a task's time on its CPU, and over its wait for that CPU."""
         task = self.trace.tasks[tid]
-        arrival = latest(task.arrivals, self.start_ns)
+        arrival = latest(task.arrivals, self.start_ns if by_ns is None else by_ns)
         cpu = arrival.cpu if arrival else task.seen_on
         if cpu is not None:
             self._cover(cpu, arrival.time_ns if arrival else 0, self._running)
@@ -81,8 +81,7 @@ class Path:
         previous = latest(task.arrivals, before_ns)
         if departure and departure.runnable:
             self._wait(tid, arrival, departure.time_ns)
-            self.start_ns = min(self.start_ns, before_ns)
-            return partial(self._task, tid)
+            return partial(self._task, tid, min(departure.time_ns, before_ns))
         if waking and (previous is None or waking.time_ns >= previous.time_ns):
             self._wait(tid, arrival, waking.time_ns)
             return partial(self._follow, waking)
@@ -99,12 +98,10 @@ class Path:
                 return causes.THROTTLING, ""
             return _waiting(arrival.task, span)
 
-        cpu, migrations = arrival.cpu, self.trace.tasks[tid].migrations
-        while (move := latest(migrations, self.start_ns - 1)) and move.time_ns > since_ns:
+        cpu, by_ns = arrival.cpu, arrival.time_ns
+        while (move := latest(self.trace.tasks[tid].migrations, by_ns)) and move.time_ns > since_ns:
             self._cover(cpu, move.time_ns, blame)
-            cpu = move.from_cpu
-            if self.start_ns <= self.floor_ns:
-                return
+            cpu, by_ns = move.from_cpu, move.time_ns - 1
         self._cover(cpu, since_ns, blame)
 
     def _follow(self, event: Event) -> _Next | None:
