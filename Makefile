@@ -10,7 +10,7 @@ SCRIPTS := .ci/run setup/demo setup/system-packages setup/with-sudo
 MAKEFLAGS += --no-print-directory
 
 WITH_ROOT := demo test test-vm test-vm-all bench
-.PHONY: help setup setup-test setup-vm lint lock notebook clean $(WITH_ROOT) $(WITH_ROOT:%=do-%)
+.PHONY: help setup setup-test setup-vm setup-bench lint fuzz lock notebook clean $(WITH_ROOT) $(WITH_ROOT:%=do-%)
 .NOTPARALLEL:
 
 help:
@@ -36,6 +36,9 @@ setup-test: setup
 
 setup-vm: setup
 	@setup/system-packages setup/packages-vm.txt
+
+setup-bench: setup-vm
+	@setup/system-packages setup/packages-bench.txt
 
 .venv/installed: requirements.txt pyproject.toml
 	@echo "Installing the pinned Python packages into .venv/"
@@ -68,7 +71,7 @@ do-test-vm-all: setup-vm
 	$(PYTEST_AS_ROOT) -m vm
 
 BENCH ?= $(basename $(notdir $(wildcard bench/[a-z]*.py)))
-do-bench: setup-vm
+do-bench: setup-bench
 	@missed=; for name in $(BENCH); do \
 		echo "== $$name"; $(AS_ROOT) $(BIN)/python bench/$$name.py || missed="$$missed $$name"; \
 	done; test -z "$$missed" || { echo "Missed:$$missed"; exit 1; }

@@ -1,5 +1,5 @@
-# make [BUILD=dir] [CROSS_COMPILE=aarch64-linux-gnu-] [STATIC=1] [SANITIZE=1]
-# Other targets: test, test-sanitize, lint, format, clean.
+# make [BUILD=dir] [CROSS_COMPILE=aarch64-linux-gnu-] [STATIC=1] [SANITIZE=1] [XDP=1]
+# Other targets: test, test-sanitize, fuzz, lint, format, clean.
 
 ifdef BUILD
 PROBE := $(BUILD)/jitterprobe
@@ -21,14 +21,21 @@ WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
 ifeq ($(SANITIZE),1)
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 endif
-COMPILE := $(CC) $(LANGUAGE) $(WARNINGS) -pthread $(SANITIZERS) $(CPPFLAGS) $(CFLAGS)
+LIBRARIES := -lrt
+ifeq ($(XDP),1)
+FEATURES := -DWITH_XDP=1
+LIBRARIES += -lxdp -lbpf
+else
+LEFT_OUT := src/xdp/%
+endif
+COMPILE := $(CC) $(LANGUAGE) $(FEATURES) $(WARNINGS) -pthread $(SANITIZERS) $(CPPFLAGS) $(CFLAGS)
 # -z now resolves every symbol at start-up, not on its first call inside the timed loop.
 LINK := $(CC) -pthread -Wl,-z,now $(if $(filter 1,$(STATIC)),-static) $(SANITIZERS) $(LDFLAGS)
 
 SOURCES := $(wildcard src/*.c src/*/*.c)
 TEST_SOURCES := $(wildcard tests/*.c)
 HEADERS := $(wildcard src/*.h src/*/*.h tests/*.h)
-OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out $(LEFT_OUT),$(SOURCES)))
 TEST_OBJECTS := $(TEST_SOURCES:%.c=$(BUILD)/%.o)
 
 .PHONY: all test test-sanitize lint format clean FORCE
@@ -37,10 +44,10 @@ TEST_OBJECTS := $(TEST_SOURCES:%.c=$(BUILD)/%.o)
 all: $(PROBE)
 
 $(PROBE): $(OBJECTS)
-	$(LINK) -o $@ $^ -lrt
+	$(LINK) -o $@ $^ $(LIBRARIES)
 
 $(BUILD)/unit-tests: $(TEST_OBJECTS) $(filter-out %/main.o,$(OBJECTS))
-	$(LINK) -o $@ $^ -lrt
+	$(LINK) -o $@ $^ $(LIBRARIES)
 
 $(BUILD)/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)

@@ -7,6 +7,11 @@
 
 #define PROBE_VERSION "0.1.0"
 
+/* Set by `make XDP=1`. */
+#ifndef WITH_XDP
+#define WITH_XDP 0
+#endif
+
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
 /* Every time is a signed 64-bit count of nanoseconds. */

@@ -58,7 +58,7 @@ int main(int argc, char *argv[])
     if (options.help)
         flags_print_help(stdout, options.mode);
     else if (options.version)
-        puts("jitterprobe " PROBE_VERSION);
+        printf("jitterprobe " PROBE_VERSION "\n%s", WITH_XDP ? "features: xdp\n" : "");
     else
         measure(&options, &error);
     if (fflush(stdout) != 0 || ferror(stdout))

@@ -11,11 +11,15 @@
 
 #define DEFAULT_PORT 7447
 
+/* A 4096-byte frame, less the kernel's headroom and the Ethernet header. */
+#define XDP_MAX_SIZE 3826
+
 const char *const MODE_NAMES[] = {"respond", "ping", "cycle", NULL};
-const char *const TRANSPORT_NAMES[] = {"udp",  "tcp", "raw",  "ethercat",
-                                       "gpio", "uio", "xdma", NULL};
+const char *const TRANSPORT_NAMES[] = {"udp", "tcp",  "raw", "ethercat", "gpio",
+                                       "uio", "xdma", "xdp", NULL};
 const char *const WAIT_NAMES[] = {"block", "spin", NULL};
 const char *const STAMP_NAMES[] = {"software", "hardware", NULL};
+const char *const XDP_MODE_NAMES[] = {"native", "generic", "zero-copy", NULL};
 const char *const SLEEP_NAMES[] = {"absolute", "relative", NULL};
 
 static const struct options DEFAULTS = {
@@ -28,6 +32,8 @@ static const struct options DEFAULTS = {
     .timestamps = UNSET,
     .txtime_ns = UNSET,
     .busy_poll_ns = UNSET,
+    .xdp_mode = UNSET,
+    .xdp_queue = UNSET,
     .period_ns = MILLISECOND,
     .count = UNSET,
     .duration_ns = UNSET,
@@ -115,6 +121,22 @@ static bool settle_ethercat(struct options *options, struct error *error)
     return true;
 }
 
+static bool settle_xdp(struct options *options, struct error *error)
+{
+    if (options->transport != TRANSPORT_XDP)
+        return (options->xdp_mode == UNSET && options->xdp_queue == UNSET) ||
+               FAIL(error, "--xdp-mode and --xdp-queue need --transport xdp");
+    if (!WITH_XDP)
+        return FAIL(error, "--transport xdp: this probe was built without it. Install libxdp-dev "
+                           "and libbpf-dev, then run `make XDP=1`");
+    if (options->size > XDP_MAX_SIZE)
+        return FAIL(error, "--transport xdp carries a --size of at most %d", XDP_MAX_SIZE);
+    if (options->xdp_mode == UNSET)
+        options->xdp_mode = XDP_MODE_NATIVE;
+    options->xdp_queue = max64(options->xdp_queue, 0);
+    return true;
+}
+
 static bool settle_transport(struct options *options, struct error *error)
 {
     if (options->transport == TRANSPORT_ETHERCAT)
@@ -138,7 +160,8 @@ static bool settle_link(struct options *options, struct error *error)
         return FAIL(error, "%s needs --peer ADDR", MODE_NAMES[options->mode]);
     if (options->interface && strlen(options->interface) >= IF_NAMESIZE)
         return FAIL(error, "--interface '%s': too long for an interface", options->interface);
-    if (options->transport == TRANSPORT_RAW || options->transport == TRANSPORT_ETHERCAT)
+    if (options->transport == TRANSPORT_RAW || options->transport == TRANSPORT_XDP ||
+        options->transport == TRANSPORT_ETHERCAT)
         return settle_raw(options, error);
     return settle_ip(options, error);
 }
@@ -187,7 +210,7 @@ static bool check_socket_flags(const struct options *options, struct error *erro
         return FAIL(error, "--timestamps hardware needs --interface, to name the NIC");
     if (options->txtime_ns != UNSET && !(udp || raw))
         return FAIL(error, "--txtime needs --transport udp or raw");
-    if (options->busy_poll_ns != UNSET && !(udp || tcp))
+    if (options->busy_poll_ns != UNSET && !(udp || tcp || options->transport == TRANSPORT_XDP))
         return FAIL(error, "--busy-poll needs --transport udp, tcp or xdp");
     return true;
 }
@@ -223,7 +246,8 @@ bool options_parse(struct options *options, int argc, char *const argv[], struct
     if (!check_descriptor("--ready-fd", options->ready_fd, error) ||
         !check_descriptor("--spike-fd", options->spike_fd, error))
         return false;
-    if (!settle_transport(options, error) || !device_settle(options, error))
+    if (!settle_transport(options, error) || !settle_xdp(options, error) ||
+        !device_settle(options, error))
         return false;
     if (options->transport != UNSET && !transport_is_device(options->transport) &&
         !settle_link(options, error))

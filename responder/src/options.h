@@ -22,6 +22,7 @@ enum transport_kind {
     TRANSPORT_GPIO,
     TRANSPORT_UIO,
     TRANSPORT_XDMA,
+    TRANSPORT_XDP,
 };
 
 static inline bool transport_is_device(int kind)
@@ -32,6 +33,12 @@ static inline bool transport_is_device(int kind)
 enum wait_kind {
     WAIT_BLOCK,
     WAIT_SPIN,
+};
+
+enum xdp_mode {
+    XDP_MODE_NATIVE,
+    XDP_MODE_GENERIC,
+    XDP_MODE_ZERO_COPY,
 };
 
 enum stamp_kind {
@@ -49,6 +56,7 @@ extern const char *const MODE_NAMES[];
 extern const char *const TRANSPORT_NAMES[];
 extern const char *const WAIT_NAMES[];
 extern const char *const STAMP_NAMES[];
+extern const char *const XDP_MODE_NAMES[];
 extern const char *const SLEEP_NAMES[];
 
 /* Numbers without a default are UNSET when not given, and texts NULL. */
@@ -71,6 +79,8 @@ struct options {
     int timestamps; /* enum stamp_kind, or UNSET */
     int64_t txtime_ns;
     int64_t busy_poll_ns;
+    int xdp_mode; /* enum xdp_mode, or UNSET */
+    int64_t xdp_queue;
 
     const char *device_file;
     const char *lines;

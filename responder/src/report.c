@@ -47,6 +47,9 @@ static void add_settings(const struct options *options, struct json *json)
                 options->timestamps == UNSET ? NULL : STAMP_NAMES[options->timestamps]);
     json_number(json, "txtime_ns", options->txtime_ns);
     json_number(json, "busy_poll_ns", options->busy_poll_ns);
+    json_string(json, "xdp_mode",
+                options->xdp_mode == UNSET ? NULL : XDP_MODE_NAMES[options->xdp_mode]);
+    json_number(json, "xdp_queue", options->xdp_queue);
     json_number(json, "period_ns", options->period_ns);
     json_number(json, "deadline_ns", options->deadline_ns);
     json_number(json, "timeout_ns", options->timeout_ns);

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -17,12 +19,16 @@ static int64_t alarm_ns = NEVER;
 /* A stop clears this, so a sleep that starts just after the signal returns at once. */
 static struct timespec sleep_end;
 
+/* The alarm puts no open descriptor here, so a poll() that starts just after it returns too. */
+static struct pollfd polled;
+
 static void on_alarm(int number)
 {
     int saved_errno = errno;
 
     (void)number;
     rung = 1;
+    polled.fd = INT_MAX;
     if (watched_fd >= 0)
         fcntl(watched_fd, F_SETFL, O_NONBLOCK);
     errno = saved_errno;
@@ -104,6 +110,14 @@ void wait_work(int64_t work_ns)
 void alarm_watch(int fd)
 {
     watched_fd = fd;
+}
+
+void wait_readable(void)
+{
+    polled = (struct pollfd){.fd = watched_fd, .events = POLLIN};
+    atomic_signal_fence(memory_order_seq_cst);
+    if (!rung)
+        poll(&polled, 1, -1);
 }
 
 void alarm_set(int64_t when_ns)

@@ -25,6 +25,9 @@ void wait_work(int64_t work_ns);
  */
 void alarm_watch(int fd);
 
+/* For a descriptor that has no blocking read: waits until it is readable, or the alarm rings. */
+void wait_readable(void);
+
 /* Sets the alarm; no system call when it is already set to that time. */
 void alarm_set(int64_t when_ns);
 

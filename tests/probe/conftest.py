@@ -4,20 +4,15 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from filelock import FileLock
 
 pytest.register_assert_rewrite("support.probe")
 
-from support.probe import CLIENT_MAC, SERVER_MAC, Echo, Process, ip, wait_for  # noqa: E402
+from support.probe import CLIENT_MAC, SERVER_MAC, Echo, Process, build, ip, wait_for  # noqa: E402
 
 
 @pytest.fixture(scope="session")
 def sanitized_probe(repo, tmp_path_factory):
-    folder = repo / "responder"
-    with FileLock(tmp_path_factory.getbasetemp().parent / "jitterprobe.lock"):
-        make = ["make", "-s", "-C", folder, "BUILD=build/sanitize", "SANITIZE=1"]
-        subprocess.run(make, check=True)
-    return folder / "build/sanitize/jitterprobe"
+    return build(repo, tmp_path_factory, "sanitize", "SANITIZE=1")
 
 
 @pytest.fixture(params=["probe", "sanitized_probe"])

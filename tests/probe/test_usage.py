@@ -50,6 +50,8 @@ def run(binary, flags):
         (f"{PING} --period 1us --timeout 1m", "shorten it"),
         (f"{PING} --transport raw", "needs --interface"),
         (f"{PING} --transport raw --interface lo", "needs a MAC address"),
+        (f"{PING} --transport xdp", "make XDP=1"),
+        (f"{PING} --xdp-queue 1", "need --transport xdp"),
         (f"{PING} --timestamps hardware", "needs --interface"),
         (f"{PING} --txtime 1ms --transport tcp", "--txtime needs --transport udp or raw"),
         (f"{PING} --txtime 1ms --period 0", "needs a --period above 0"),

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from filelock import FileLock
 
 OK, LATE, LOST, SKIPPED, TRAILER = 1, 2, 3, 4, 255
 PATIENCE_S = 60
@@ -144,6 +145,17 @@ def split(ping, log):
                 "receive_path": record.received_ns - record.rx_stamp_ns,
             }
     return parts
+
+
+def build(repo, tmp_path_factory, name, *settings, target="jitterprobe"):
+    """Makes `target` in responder/build/NAME, once among parallel workers."""
+    folder = repo / "responder"
+    path = f"build/{name}/{target}"
+    with FileLock(tmp_path_factory.getbasetemp().parent / "jitterprobe.lock"):
+        subprocess.run(
+            ["make", "-s", "-C", folder, f"BUILD=build/{name}", *settings, path], check=True
+        )
+    return folder / path
 
 
 def wait_for(condition):

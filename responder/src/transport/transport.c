@@ -12,6 +12,9 @@ static const struct transport_ops *const TRANSPORTS[][MODE_NONE] = {
     [TRANSPORT_TCP] = {[MODE_RESPOND] = &TCP_SERVER, [MODE_PING] = &TCP_CLIENT},
     [TRANSPORT_RAW] = {[MODE_RESPOND] = &RAW_ETHERNET, [MODE_PING] = &RAW_ETHERNET},
     [TRANSPORT_ETHERCAT] = {[MODE_RESPOND] = &RAW_ETHERNET, [MODE_CYCLE] = &RAW_ETHERNET},
+#if WITH_XDP
+    [TRANSPORT_XDP] = {[MODE_RESPOND] = &XDP_ETHERNET, [MODE_PING] = &XDP_ETHERNET},
+#endif
 };
 
 static bool open_timing(struct transport *transport, struct error *error)

@@ -52,6 +52,7 @@ struct transport {
 };
 
 extern const struct transport_ops UDP_CLIENT, UDP_SERVER, TCP_CLIENT, TCP_SERVER, RAW_ETHERNET;
+extern const struct transport_ops XDP_ETHERNET; /* only if WITH_XDP */
 
 /* The link that the options ask for, connected or listening; NULL on failure. */
 struct transport *transport_open(const struct options *options, struct error *error);
