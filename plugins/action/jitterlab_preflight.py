@@ -3,6 +3,7 @@
 from typing import Any
 
 from jitterlab.control.provision import TuningAction
+from jitterlab.host.boot import built
 
 
 class ActionModule(TuningAction):
@@ -24,6 +25,6 @@ class ActionModule(TuningAction):
             "tuning.api.preflight",
             request=request,
             allow_reboot=allow_reboot,
-            package_files=self.var("rt_kernel_package_files", []),
+            package_files=self.package_files(request),
         )
-        return plan | {"request": request}
+        return plan | {"request": request, "build": built.settings_of(request["settings"])}

@@ -3,6 +3,7 @@
     name: rt_kernel
   vars:
     rt_kernel_flavour: "{{ __provision_plan.kernel }}"
+    rt_kernel_build: "{{ __provision_plan.build }}"
 
 - name: Boot it on trial, with its arguments
   ansible.builtin.include_role:

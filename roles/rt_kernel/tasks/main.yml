@@ -2,3 +2,5 @@
   jitterlab_boot_install:
     kernel: "{{ rt_kernel_flavour }}"
     package_files: "{{ rt_kernel_package_files }}"
+    build: "{{ rt_kernel_build }}"
+    build_jobs: "{{ rt_kernel_build_jobs }}"

@@ -31,6 +31,10 @@ argument_specs:
         description: Start with the RT kernel and load tools installed, still booting stock.
         type: bool
         default: false
+      vm_lab_edu:
+        description: Give each guest QEMU's edu device, a PCI card to try the uio transport on.
+        type: bool
+        default: false
       vm_lab_mirror: &mirror
         description: A Debian mirror's URL. By default, the one that the controller's apt uses.
         type: str

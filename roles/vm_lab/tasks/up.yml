@@ -8,4 +8,5 @@
     lifetime: "{{ vm_lab_lifetime }}"
     packages: "{{ vm_lab_packages }}"
     preinstalled: "{{ vm_lab_preinstalled }}"
+    edu: "{{ vm_lab_edu }}"
     mirror: "{{ vm_lab_mirror }}"

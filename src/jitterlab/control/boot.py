@@ -13,6 +13,9 @@ from ansible.module_utils.parsing.convert_bool import boolean
 
 from jitterlab.control.action import LabAction
 from jitterlab.errors import InputError, LabError
+from jitterlab.kernel import build
+from jitterlab.kernel.recipe import Recipe, recipe_of
+from jitterlab.plan.profiles import check_settings
 from jitterlab.units import SECOND_NS, format_span, parse_duration
 
 _POLL_S = 3
@@ -35,6 +38,14 @@ def package_paths(names: list[str] | str) -> list[Path]:
     return paths
 
 
+def checked_recipe(kernel: str | None, settings: Any) -> Recipe | None:
+    """What the role's ``rt_kernel_build`` asks for."""
+    checked = check_settings(settings or {})
+    if others := [name for name in checked if not name.startswith("kernel.")]:
+        raise InputError(f"rt_kernel_build: {others[0]} is not a setting of a kernel's build")
+    return recipe_of({**checked, "kernel": kernel})
+
+
 class BootAction(LabAction):
     def call_guarded(self, function: str, **args: Any) -> dict[str, Any]:
         allowed = self.flag("allow_controller_tuning")
@@ -46,15 +57,21 @@ class InstallAction(BootAction):
         if args.get("restore"):
             return self.call_guarded("remove_kernels")
         kernel = args["kernel"] or None
-        paths = package_paths(args["package_files"] or []) if kernel == "rt" else []
+        recipe = checked_recipe(kernel, args.get("build"))
+        jobs = int(args.get("build_jobs") or 0)
+        if jobs < 0:
+            raise InputError(f"rt_kernel_build_jobs cannot be {jobs}; 0 means one for each CPU")
+        paths = package_paths(args["package_files"] or []) if kernel == "rt" and not recipe else []
         request = {
             "kernel": kernel,
-            "package_files": [path.name for path in paths],
+            "package_files": [recipe.file_name] if recipe else [path.name for path in paths],
             "allow_install": boolean(self.var("jitterlab_install_packages", True)),
         }
         reply = self.call_guarded("install_kernel", **request)
         if not reply.get("upload"):
             return reply
+        if recipe:
+            paths = [build.ensure(recipe, jobs=jobs, say=self.say)]
         uploads = self._make_tmp_path()
         try:
             for path in paths:

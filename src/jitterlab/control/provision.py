@@ -12,6 +12,7 @@ from jitterlab.control.action import LabAction
 from jitterlab.errors import InputError, LabError
 from jitterlab.host.tuning.guards import CONTROLLER_REFUSAL
 from jitterlab.host.tuning.names import part_of
+from jitterlab.kernel.recipe import recipe_of
 from jitterlab.plan import profiles
 from jitterlab.plan.benches import PEERS, Bench, endpoint_of, read_benches
 from jitterlab.units import SECOND_NS, parse_duration
@@ -56,6 +57,11 @@ class TuningAction(LabAction):
             raise InputError("name a profile, as in -e profile=rt-isolation")
         request = {"name": name, "settings": settings, "context": self.context()}
         return request | {"part": part} if part else request
+
+    def package_files(self, request: Mapping[str, Any]) -> Any:
+        """The files that the request's kernel comes in, unless it is the distribution's."""
+        recipe = recipe_of(request["settings"])
+        return [recipe.file_name] if recipe else self.var("rt_kernel_package_files", [])
 
     def rollback_seconds(self) -> float:
         seconds = parse_duration(self.var("provision_rollback_after")) / SECOND_NS

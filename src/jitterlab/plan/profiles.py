@@ -44,7 +44,7 @@ def _resolve(path: Path, children: list[Path]) -> Settings:
         raise InputError(f"profiles extend one another in a circle: {circle}")
     file = validate(_File, yamlfile.read_mapping(path), path)
     try:
-        own = check_settings(file.settings or {})
+        own = check_settings(file.settings or {}, path)
         if not file.extends:
             return own
         folders = [path.parent, *resources.search_path("profiles")]

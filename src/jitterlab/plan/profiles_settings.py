@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from jitterlab.errors import InputError, unknown_name
 from jitterlab.host.tuning import cpus, ethtool, qdisc
 from jitterlab.host.tuning.names import Settings
+from jitterlab.kernel.settings import check_option, check_patches, check_source
 from jitterlab.units import SECOND_NS, format_duration, parse_duration, parse_rate
 
 _Check = Callable[[Any], Any]
@@ -112,11 +115,16 @@ def _checked_by_the_probe(value: Any) -> Any:
 
 _PROBE = ("cpu", "priority", "lock_memory", "socket_priority", "wait", "spin", "cpu_dma_latency")
 _COALESCING = ("rx-usecs", "tx-usecs", "rx-frames", "tx-frames")
+_FILES: dict[str, Callable[..., Any]] = {
+    "kernel.source": check_source,
+    "kernel.patches": check_patches,
+}
 
 SETTINGS: dict[str, _Check] = {
     **{f"probe.{name}": _checked_by_the_probe for name in _PROBE},
     "probe.cpu": _cpu,
     "kernel": _choice("stock", "rt"),
+    **_FILES,
     "fair_server_runtime": _duration("0"),
     "workqueue_cpus": _cpus,
     "power.governor": _matching(r"[a-z_]+", "a governor's name, such as performance"),
@@ -148,13 +156,16 @@ _FAMILIES: dict[str, _Check] = {
 }
 
 
-def check_settings(settings: Mapping[str, Any]) -> Settings:
-    """Validate settings, and give each value one spelling. ``None`` means as first found."""
+def check_settings(settings: Mapping[str, Any], beside: Path | None = None) -> Settings:
+    """Validate settings, and give each value one spelling. ``None`` means as first found.
+
+    ``beside`` is the file that holds them, where paths start.
+    """
     if not isinstance(settings, Mapping):
         raise InputError(f"settings are 'name: value' lines, not '{settings}'")
     checked: Settings = {}
     for name, value in _flatten(settings):
-        check = _check_for(name)
+        check = _check_for(name, beside)
         if name in checked:
             raise InputError(f"{name} is set twice")
         try:
@@ -174,11 +185,17 @@ def _flatten(settings: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[st
             yield name, value
 
 
-def _check_for(name: str) -> _Check:
+def _check_for(name: str, beside: Path | None) -> _Check:
+    if name in _FILES:
+        return partial(_FILES[name], beside=beside)
+    if option := re.fullmatch(r"kernel\.config\.(\w+)", name, re.ASCII):
+        return partial(check_option, option[1])
+    if name == "kernel.config":
+        raise InputError("kernel.config holds 'NAME: value' lines, as in GPIO_SIM: y")
     for pattern, check in _FAMILIES.items():
         if re.fullmatch(pattern, name, re.ASCII):
             return check
     if name not in SETTINGS:
-        examples = ["cmdline.isolcpus", "sysctl.kernel.timer_migration"]
+        examples = ["cmdline.isolcpus", "sysctl.kernel.timer_migration", "kernel.config.HZ_1000"]
         raise unknown_name("setting", name, [*SETTINGS, *examples])
     return SETTINGS[name]

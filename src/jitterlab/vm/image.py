@@ -12,6 +12,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from jitterlab.cache import cache_folder, tail
 from jitterlab.errors import LabError
 from jitterlab.host.shell import run, tool_path
 from jitterlab.resources import package_root
@@ -37,10 +38,6 @@ class Image:
     folder: Path
     """Holds the disks, the SSH key that root accepts and the guests' public host key."""
     disk: Path
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "jitterlab"
 
 
 def recipe_key(release: int, packages: Sequence[str]) -> str:
@@ -139,9 +136,3 @@ def _step(folder: Path, *argv: str) -> None:
         )
     if done.returncode:
         raise LabError(f"building the guest image failed:\n{tail(log)}")
-
-
-def tail(log: Path) -> str:
-    """The end of a log, for an error message."""
-    lines = log.read_text(errors="replace").splitlines() if log.exists() else []
-    return "\n".join([*lines[-15:], f"(from {log})"])

@@ -20,6 +20,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, field_validator
 
+from jitterlab.cache import tail
 from jitterlab.errors import InputError, LabError
 from jitterlab.host.files import read_json, read_text, write_json
 from jitterlab.host.shell import tool_path, which
@@ -42,6 +43,7 @@ class Options(Model):
     packages: list[Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9.+-]+$")]] = Field([])
     preinstalled: bool = False
     mirror: str | None = None
+    edu: bool = False
 
     @field_validator("release")
     @classmethod
@@ -63,7 +65,7 @@ def up(
     guests = guests_of(benches)
     _check_controller()
     definition: dict[str, Any] = {
-        "script": launch.script(guests, options.cpus, options.memory_mib),
+        "script": launch.script(guests, options.cpus, options.memory_mib, options.edu),
         "image": image.recipe_key(options.release, options.packages),
         "preinstalled": options.preinstalled,
     }
@@ -132,12 +134,12 @@ def wait_for_ssh(folder: Path, guest: str) -> None:
     probe = [*ssh_command(folder, guest), "-n", "-o", "ConnectTimeout=60", "true"]
     while subprocess.run(probe, capture_output=True).returncode:
         if not is_running(folder) or (folder / f"{guest}.stopped").exists():
-            raise LabError(f"guest {guest} has stopped:\n{image.tail(folder / 'lab.log')}")
+            raise LabError(f"guest {guest} has stopped:\n{tail(folder / 'lab.log')}")
         if "end Kernel panic" in (read_text(console) or ""):
-            raise LabError(f"guest {guest} has panicked:\n{image.tail(console)}")
+            raise LabError(f"guest {guest} has panicked:\n{tail(console)}")
         if time.monotonic() > deadline:
             waited = f"guest {guest} did not answer within {_BOOT_TIMEOUT_S} s"
-            raise LabError(f"{waited}:\n{image.tail(console)}")
+            raise LabError(f"{waited}:\n{tail(console)}")
         time.sleep(0.5)
 
 

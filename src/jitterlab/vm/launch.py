@@ -9,7 +9,7 @@ from jitterlab.vm import qemu
 from jitterlab.vm.layout import Guest, controller_addresses
 
 
-def script(guests: list[Guest], cpus: int, memory_mib: int) -> str:
+def script(guests: list[Guest], cpus: int, memory_mib: int, edu: bool = False) -> str:
     """A shell script for the lab's folder. It runs inside the lab's own network namespace."""
     lines = ["set -e", "ip link set lo up"]
     for bridge in dict.fromkeys(link.bridge for guest in guests for link in guest.links):
@@ -26,6 +26,7 @@ def script(guests: list[Guest], cpus: int, memory_mib: int) -> str:
             lines.append(f"ip tuntap add {tap} mode {mode}")
             lines.append(f"ip link set {tap} master {link.bridge} up")
             command += _card(tap, f"52:54:00:00:{number + 1:02x}:{port:02x}", link.queues)
+        command += ["-device", "edu"] if edu else []
         relay = f"UNIX-LISTEN:{guest.name}.ssh,fork,unlink-early TCP:{guest.ssh_address}:22"
         lines.append(f"socat {relay},nodelay,connect-timeout=10 2>/dev/null &")
         lines.append(f"({shlex.join(command)} || :; touch {guest.name}.stopped) &")

@@ -8,7 +8,7 @@ from typing import Any
 
 from jitterlab.host import lock
 from jitterlab.host.api import Host, endpoint
-from jitterlab.host.boot import install, readings, status, switch
+from jitterlab.host.boot import built, install, readings, status, switch
 from jitterlab.host.boot.machine import Machine
 from jitterlab.host.boot.plan import Plan
 from jitterlab.host.errors import LabError
@@ -134,8 +134,10 @@ def _has_packages(plan: Plan) -> bool:
 
 
 def _forget_own_files(host: Host, plan: Plan) -> bool:
-    """Once the user names no package files, ``rt`` means the distribution's kernel again."""
-    changed = plan.kernel == "rt" and not plan.package_files and bool(plan.journal.own_files)
+    """Once the user names no package files, ``kernel`` means the distribution's again."""
+    changed = not plan.package_files and plan.kernel in set(
+        map(built.flavour, plan.journal.own_files)
+    )
     if changed and not host.check_mode:
         plan.journal.own_files = []
         plan.journal.save()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from jitterlab.host.boot import kernels, packages, switch
+from jitterlab.host.boot import built, kernels, packages, switch
 from jitterlab.host.boot.plan import Plan
 from jitterlab.host.errors import InputError, LabError
 
@@ -36,7 +36,7 @@ def install(plan: Plan, files: Sequence[str] = ()) -> None:
         switch.pin(plan)
     if files:
         listing = "".join(manager.contents(file) for file in files)
-        journal.own_release = _realtime_release(plan, listing)
+        journal.own_release = _own_release(plan, listing)
         journal.own_files = plan.package_files
     elif not any(kernels.is_realtime(machine, release) for release in loader.releases()):
         raise LabError(f"the RT kernel is installed, but {loader.name} has no entry for it")
@@ -79,10 +79,12 @@ def _record_packages(plan: Plan, prefixes: tuple[str, ...] = ("",)) -> None:
         journal.save()
 
 
-def _realtime_release(plan: Plan, listing: str) -> str:
+def _own_release(plan: Plan, listing: str) -> str:
     found = re.findall(r"(?m)/boot/vmlinuz-(\S+)$|/modules/([^/\s]+)/vmlinuz$", listing)
     releases = {"".join(groups) for groups in found}
-    release = kernels.newest(r for r in releases if kernels.is_realtime(plan.machine, r))
+    release = kernels.newest(
+        r for r in releases if built.is_built(r) or kernels.is_realtime(plan.machine, r)
+    )
     names = ", ".join(plan.package_files)
     if release is None:
         raise InputError(f"{names}: no PREEMPT_RT kernel inside; the restore playbook removes it")

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from jitterlab.host.boot import kernels, loaders, packages
+from jitterlab.host.boot import built, kernels, loaders, packages
 from jitterlab.host.boot.journal import Journal
 from jitterlab.host.boot.loaders.base import Loader
 from jitterlab.host.boot.machine import Machine
@@ -40,7 +40,9 @@ class Plan:
         self.journal = Journal(state, machine)
         files = self.journal.own_files if package_files is None else package_files
         files = [files] if isinstance(files, str) else files
-        self.package_files = sorted(map(os.path.basename, files)) if kernel == "rt" else []
+        self.package_files = sorted(
+            name for name in map(os.path.basename, files) if built.flavour(name) == kernel
+        )
 
     @cached_property
     def loader(self) -> Loader | None:
@@ -71,7 +73,7 @@ class Plan:
         realtime = self.kernel == "rt" if self.kernel else journal.first_realtime
         if release == journal.first_release:
             return realtime == journal.first_realtime
-        distributed = release != journal.own_release
+        distributed = release != journal.own_release and not built.is_built(release)
         return distributed and realtime == kernels.is_realtime(self.machine, release)
 
     @property
@@ -98,12 +100,17 @@ class Plan:
         """Package names, or the names of the user's files."""
         if self.selection:
             return []
-        if self.kernel != "rt":
+        if self.kernel != "rt" and not self.package_files:
             raise LabError(f"no {self.kernel or 'first-found'} kernel is installed any more")
         suffix = packages.manager(self.machine).suffix
         for name in self.package_files:
             if not name.endswith(suffix):
                 raise InputError(f"this host installs {suffix} files, which {name} is not")
+            if built.is_built(name) and self.machine.architecture != built.ARCHITECTURE:
+                raise LabError(
+                    f"kernels are built for x86-64 only, and this host is "
+                    f"{self.machine.architecture}; use rt_kernel_package_files"
+                )
         return self.package_files or [packages.rt_source(self.machine).package]
 
     def working_loader(self) -> Loader:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from jitterlab.host.boot import built
 from jitterlab.host.boot.plan import Plan
 from jitterlab.host.errors import InputError
 from jitterlab.host.tuning.cpus import parse_list
@@ -28,7 +29,7 @@ def _kernel(plan: Plan) -> list[Reading]:
     machine = plan.machine
     found = "rt" if machine.realtime else "stock"
     own = plan.journal.own_release if plan.package_files else None
-    if own and found == "rt" and own != machine.release:
+    if own and found == "rt" and own != machine.release and not built.is_built(own):
         return [_reading("kernel", own, machine.release, "reboot-needed")]
     state = "applied" if found == plan.kernel else "reboot-needed"
     return [_reading("kernel", plan.kernel, found, state)]

@@ -82,9 +82,10 @@ def placement(host: Host, settings: names.Settings, context: Context) -> Placeme
 
 
 def _boot_readings(host: Host, target: Target) -> list[dict[str, Any]]:
-    from jitterlab.host.boot.status import readings  # Slow to import, and often not needed.
+    from jitterlab.host.boot import built, status  # Slow to import, and often not needed.
 
-    return readings(host, target.get("kernel"), target.cmdline())
+    found = status.readings(host, target.get("kernel"), target.cmdline())
+    return found + built.readings(target.settings, system.read("/proc/sys/kernel/osrelease") or "")
 
 
 def _target(host: Host, settings: names.Settings, context: Context) -> Target:
