@@ -50,6 +50,9 @@ static void add_settings(const struct options *options, struct json *json)
     json_string(json, "xdp_mode",
                 options->xdp_mode == UNSET ? NULL : XDP_MODE_NAMES[options->xdp_mode]);
     json_number(json, "xdp_queue", options->xdp_queue);
+    json_string(json, "lines", options->lines);
+    json_string(json, "registers", options->registers);
+    json_number(json, "poll_ns", options->poll_ns);
     json_number(json, "period_ns", options->period_ns);
     json_number(json, "deadline_ns", options->deadline_ns);
     json_number(json, "timeout_ns", options->timeout_ns);
@@ -124,6 +127,8 @@ static struct figures timing_counts(const struct run *run)
     struct figures figures = {0};
     struct figure *next = figures.items;
 
+    if (transport_is_device(run->options->transport))
+        *next++ = (struct figure){"merged", run->tally.merged};
     if (run->options->timestamps != UNSET)
         *next++ = (struct figure){"missing_stamps", run->recorder.stats.missing_stamps};
     if (run->options->txtime_ns != UNSET) {

@@ -2,6 +2,9 @@
  * The echo loop. It answers well-formed requests only: with the very bytes that came, or for
  * EtherCAT with the frame as its devices leave it.
  */
+#include <errno.h>
+#include <string.h>
+
 #include "clock.h"
 #include "ethercat/devices.h"
 #include "run.h"
@@ -100,6 +103,10 @@ void respond(struct run *run)
         enum receipt receipt =
             transport->ops->receive(transport, options->wait == WAIT_BLOCK, &message);
 
+        if (receipt == RECEIPT_CLOSED) {
+            error_set(&run->error, "%s is gone: %s", options->device_file, strerror(errno));
+            return;
+        }
         if (options->transport == TRANSPORT_ETHERCAT)
             play_devices(run, &devices, receipt, &message);
         else

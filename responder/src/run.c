@@ -157,6 +157,7 @@ static void read_last_reports(struct run *run)
     if (run->transport->stamps)
         record_stamped(run, NEVER);
     run->tally.missed_launches = run->transport->missed_launches;
+    run->tally.merged = run->transport->merged;
 }
 
 void run_end(struct run *run)

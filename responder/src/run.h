@@ -18,6 +18,7 @@ struct tally {
     int64_t network_errors;
     int last_network_error; /* errno */
     int64_t missed_launches;
+    int64_t merged;
 
     /* Only in cycle with EtherCAT. */
     int64_t bad_working_counters;

@@ -3,6 +3,8 @@
 
 #include "transport/transport.h"
 
+extern const struct transport_ops GPIO_LINES, UIO_CARD, XDMA_CARD;
+
 /* Checks that the device flags fit the transport, whichever that is, and applies their defaults. */
 bool device_settle(struct options *options, struct error *error);
 

@@ -49,6 +49,7 @@ struct transport {
     struct stamps *stamps;     /* NULL without --timestamps */
     struct launcher *launcher; /* NULL without --txtime */
     int64_t missed_launches;
+    int64_t merged; /* edges or interrupts that were read together with a later one */
 };
 
 extern const struct transport_ops UDP_CLIENT, UDP_SERVER, TCP_CLIENT, TCP_SERVER, RAW_ETHERNET;
