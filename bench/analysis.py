@@ -20,9 +20,9 @@ from pyarrow import csv
 
 import jitterlab
 from jitterlab.resources import collection_root
-from jitterlab.store.probefile import open_probe_file
 from jitterlab.store.publish import publish_run
 from jitterlab.store.record import RunRecord
+from jitterlab.store.recordfile import open_record_file
 
 MEASURED = 20_000
 THREE_HOURS = 10_800_000  # at 1 kHz
@@ -59,7 +59,7 @@ def measure(folder: Path) -> Path:
 
 def lengthened(measured: Path, slots: int) -> Iterator[NDArray[np.int64]]:
     """Probe records drawn from the measured ones, with noise so that values do not repeat."""
-    source = open_probe_file(measured)
+    source = open_record_file(measured)
     content = measured.read_bytes()[source.start : source.end]
     real = np.frombuffer(content, "<i8").reshape(-1, len(source.header["columns"]))
     rng = np.random.default_rng(1)
@@ -77,7 +77,7 @@ def lengthened(measured: Path, slots: int) -> Iterator[NDArray[np.int64]]:
 def publish_long(folder: Path, measured: Path, slots: int) -> Path:
     long_file = folder / "long.bin"
     with long_file.open("wb") as file:
-        file.write(measured.read_bytes()[: open_probe_file(measured).start])
+        file.write(measured.read_bytes()[: open_record_file(measured).start])
         for records in lengthened(measured, slots):
             file.write(records.tobytes())
     run = publish_run(folder / "runs", RunRecord(str(slots), metric="rtt"), probe_file=long_file)
@@ -87,7 +87,7 @@ def publish_long(folder: Path, measured: Path, slots: int) -> Path:
 
 def write_csv(path: Path, measured: Path, slots: int) -> None:
     """The same samples, as the probe records them."""
-    names = open_probe_file(measured).header["columns"][:5]
+    names = open_record_file(measured).header["columns"][:5]
     with csv.CSVWriter(path, pa.schema([(name, pa.int64()) for name in names])) as writer:
         for records in lengthened(measured, slots):
             writer.write(pa.table(dict(zip(names, records.T, strict=True))))

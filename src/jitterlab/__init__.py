@@ -11,12 +11,19 @@ if TYPE_CHECKING:
         check,
         compare,
         explain,
+        parts,
         rank,
         samples,
         summary,
         write_report,
     )
-    from jitterlab.report.notebook import plot_histogram, plot_overview, plot_tail, plot_time
+    from jitterlab.report.notebook import (
+        plot_histogram,
+        plot_overview,
+        plot_parts,
+        plot_tail,
+        plot_time,
+    )
 
 __all__ = [
     "__version__",
@@ -24,8 +31,10 @@ __all__ = [
     "check",
     "compare",
     "explain",
+    "parts",
     "plot_histogram",
     "plot_overview",
+    "plot_parts",
     "plot_tail",
     "plot_time",
     "rank",

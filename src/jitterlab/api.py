@@ -12,9 +12,10 @@ from typing import Any
 import pandas as pd
 
 from jitterlab.analysis.accounting import accounted, accounting_notes, accounting_rows
-from jitterlab.analysis.cells import Paths, load
+from jitterlab.analysis.cells import Paths, into_cells, load
 from jitterlab.analysis.compare import compare_runs
 from jitterlab.analysis.intervals import DEFAULT_TAIL, DEFAULT_TOLERANCE
+from jitterlab.analysis.parts import required_part_rows
 from jitterlab.analysis.rank import rank_runs
 from jitterlab.analysis.requirement import DEFAULT_CONFIDENCE
 from jitterlab.analysis.summary import summarise
@@ -35,6 +36,7 @@ _COUNTS: tuple[str, ...] = (
     "late",
     "missed_deadlines",
     "overflows",
+    "missed_launches",
     "repeat",
 )
 _COUNTS += ("slots", "misses", "misses_at_most", "longest_run", "assumed_burst", "more_slots")
@@ -52,6 +54,11 @@ def samples(paths: Paths, *, metric: str | None = None) -> pd.DataFrame:
     if not frames:
         raise InputError("these runs hold no samples, only histograms, summaries or nothing")
     return pd.concat(frames, ignore_index=True)
+
+
+def parts(paths: Paths) -> pd.DataFrame:
+    """Where each timestamped cell's time goes: in all its slots, its slowest 1% and its slowest."""
+    return _frame(required_part_rows(into_cells(load(paths))))
 
 
 def check(

@@ -12,6 +12,7 @@ from jitterlab.store.publish import publish_run
 from jitterlab.store.record import RunRecord
 
 COLUMNS = ["seq", "scheduled_ns", "sent_ns", "received_ns", "outcome"]
+LOG_COLUMNS = ["seq", "nonce", "rx_stamp_ns", "received_ns", "sent_ns", "tx_stamp_ns", "outcome"]
 PERIOD_NS = 1_000_000
 
 
@@ -28,9 +29,11 @@ def probe_records(rtt_ns, *, wakeup_ns=5_000, lost=(), skipped=()):
     return np.column_stack([seq, scheduled, sent, received, outcome]).astype("<i8")
 
 
-def write_probe_file(path, records, *, mode="ping", columns=COLUMNS, trailer=True, version=1):
+def write_probe_file(
+    path, records, *, mode="ping", columns=COLUMNS, trailer=True, version=1, **more
+):
     settings = {"period_ns": PERIOD_NS, "deadline_ns": PERIOD_NS}
-    header = json.dumps({"mode": mode, "columns": columns, "settings": settings}).encode()
+    header = json.dumps({"mode": mode, "columns": columns, "settings": settings, **more}).encode()
     header += b" " * (-len(header) % 8)
     with open(path, "wb") as file:
         file.write(b"JTRPROBE" + struct.pack("<II", version, len(header)) + header)
@@ -40,6 +43,32 @@ def write_probe_file(path, records, *, mode="ping", columns=COLUMNS, trailer=Tru
             mark = [{"seq": len(text), "outcome": 255}.get(name, 0) for name in columns]
             file.write(np.array(mark, "<i8").tobytes() + text)
     return path
+
+
+def stamped_records(send, network, turnaround, receive, *, nonce=7, warmup=100, **absent):
+    """A probe's records and its responder's, whose clock is hours away. Times are arrays in ns."""
+    slots = probe_records(send + network + turnaround + receive, **absent)
+    seq, _, sent, received, outcome = slots.T
+    left = np.where(outcome == Outcome.SKIPPED, 0, sent + send)
+    arrived = np.where(outcome >= Outcome.LOST, 0, received - receive)
+    heard = 99_000_000_000_000 + seq * PERIOD_NS
+    times = [heard, heard + 10, heard + turnaround - 10, heard + turnaround]
+    log = np.column_stack([seq + warmup, np.full(len(seq), nonce), *times, np.ones_like(seq)])
+    return np.column_stack([slots, seq + warmup, left, arrived]), log[outcome != Outcome.SKIPPED]
+
+
+def write_stamped_files(folder, slots, log, *, nonce=7, timestamps="software", **log_options):
+    folder.mkdir(parents=True, exist_ok=True)
+    columns = [*COLUMNS, "packet_seq", "tx_stamp_ns", "rx_stamp_ns"]
+    log_options |= {
+        "mode": "respond",
+        "columns": LOG_COLUMNS,
+        "settings": {"timestamps": timestamps},
+    }
+    return (
+        write_probe_file(folder / "ping.bin", slots, columns=columns, nonce=nonce),
+        write_probe_file(folder / "respond.bin", log, **log_options),
+    )
 
 
 def measured(campaign, name, rtt_ns, *, lost=(), skipped=(), wakeup_ns=5_000, **fields):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from jitterlab.analysis.cells import Cell
@@ -22,6 +23,7 @@ def summarise(run: Run, metric: str | None = None) -> dict[str, Any]:
         "status": record.status,
         "metric": metric,
         **figures_of(found),
+        "missed_launches": missed_launches([run]),
         "factors": record.factors,
         "campaign": run.campaign,
         "bench": record.bench,
@@ -46,6 +48,11 @@ def figures_of(found: Distribution) -> dict[str, Any]:
         "missed_deadlines": combine(sum, (found.lost, found.skipped, found.late)),
         "overflows": found.overflows,
     }
+
+
+def missed_launches(runs: Sequence[Run]) -> int | None:
+    """Requests that the qdisc dropped for their launch time. Unknown where none was set."""
+    return combine(sum, (run.record.counts.get("missed_launches") for run in runs))
 
 
 def microseconds(nanoseconds: float | None) -> float | None:
@@ -74,4 +81,5 @@ def cell_row(cell: Cell, metric: str | None) -> dict[str, Any]:
         "runs": len(shown_runs(cell)),
         "metric": metric or cell.first.record.metric,
         **figures_of(pool_cell(cell, metric)),
+        "missed_launches": missed_launches(shown_runs(cell)),
     }

@@ -14,8 +14,10 @@ from jitterlab.errors import InputError
 from jitterlab.host.files import sync_folder
 from jitterlab.importers import read_file
 from jitterlab.importers.base import Imported, Options
+from jitterlab.store.probefile import open_probe_file
 from jitterlab.store.publish import publish_run
 from jitterlab.store.record import RECORD_NAME, RunRecord, read_records
+from jitterlab.store.responderlog import logs_among, refuse_unjoined
 
 _MAX_NAME_LENGTH = 50  # Four bytes a character still fit into a file name.
 
@@ -28,23 +30,36 @@ class Result:
 
 
 def import_files(files: Sequence[Path], campaign: Path, options: Options) -> list[Result]:
-    """Store one run a file, unless the campaign has it already."""
+    """Store one run a file, unless the campaign has it already.
+
+    A responder's log is joined to the probe files that it answered.
+    """
     if campaign.is_file() or (campaign / RECORD_NAME).exists():
         kind = "a file" if campaign.is_file() else "a run"
         raise InputError(f"{campaign} is {kind}; --out names the folder of a campaign")
     known = read_records(campaign)
-    results = []
+    logs = logs_among(files)
+    results, joined = [], []
     with _staging(campaign) as stage:
-        for file in files:
+        for file in (file for file in files if file not in logs):
             imported = read_file(file, **asdict(options))
+            source = open_probe_file(imported.probe_file, logs) if imported.probe_file else None
+            joined.append(source.answers if source else None)
             record = _earlier_import(file, imported, known)
             is_new = record is None
             if record is None:
                 record = _record(_free_name(file, [campaign, stage]), file, imported)
-                data = None if imported.probe_file else imported.data
-                publish_run(stage, record, data=data, probe_file=imported.probe_file)
+                publish_run(
+                    stage, record, data=None if source else imported.data, probe_file=source
+                )
                 known.append(record)
+            elif joined[-1] and record.data and "responder" not in record.data:
+                raise InputError(
+                    f"{file} is in the campaign already as the run '{record.run}', without its"
+                    " responder's log; delete that run's folder to import it anew"
+                )
             results.append(Result(file, record, is_new))
+        refuse_unjoined(logs, joined)
     return results
 
 

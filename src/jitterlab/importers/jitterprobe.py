@@ -12,7 +12,7 @@ from jitterlab.errors import InputError
 from jitterlab.importers.base import Imported, Options
 from jitterlab.importers.source import Source
 from jitterlab.store.measurements import Chunk, Samples
-from jitterlab.store.probefile import MAGIC
+from jitterlab.store.recordfile import MAGIC
 from jitterlab.store.run import Run, open_probe_run
 
 

@@ -13,9 +13,10 @@ import matplotlib
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from jitterlab.analysis.cells import Cell
+from jitterlab.analysis.cells import Cell, group
 from jitterlab.analysis.summary import pool_cell, shown_runs
 from jitterlab.report import plots, timeline
+from jitterlab.report.wording import SELECTION_NAMES
 from jitterlab.spikes.spike import Spike
 
 _WIDTH_INCHES = 10
@@ -32,6 +33,20 @@ def overview_image(rows: Sequence[Mapping[str, Any]]) -> str:
     with _styled():
         figure = Figure((_WIDTH_INCHES, 1 + 0.22 * len(rows)), layout="constrained")
         plots.draw_overview(figure.subplots(), rows)
+        return _data_url(figure)
+
+
+def parts_image(rows: Sequence[Mapping[str, Any]]) -> str:
+    """A panel for each selection of slots, each on its own scale."""
+    panels = group(rows, lambda row: row["of"])
+    with _styled():
+        figure = Figure((_WIDTH_INCHES, 1.2 + 0.25 * len(rows) / len(panels)), layout="constrained")
+        axes = figure.subplots(1, len(panels), sharey=True)
+        for ax, (selection, own) in zip(axes, panels.items(), strict=True):
+            plots.draw_parts(ax, own)
+            ax.set_title(SELECTION_NAMES[selection], loc="left", fontsize="medium")
+        place: Any = "outside upper center"
+        figure.legend(*axes[0].get_legend_handles_labels(), loc=place, ncols=6, frameon=False)
         return _data_url(figure)
 
 

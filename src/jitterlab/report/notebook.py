@@ -5,8 +5,11 @@ from __future__ import annotations
 from matplotlib.axes import Axes
 
 from jitterlab.analysis.cells import Cell, Paths, into_cells, load, unique
+from jitterlab.analysis.parts import required_part_rows
 from jitterlab.analysis.summary import cell_row, pool_cell, shown_marks, shown_runs
+from jitterlab.errors import unknown_name
 from jitterlab.report import plots
+from jitterlab.report.wording import SELECTION_NAMES
 
 _MAX_ROWS = 40
 _MAX_CURVES = 10  # As many as there are colours.
@@ -42,6 +45,19 @@ def plot_time(paths: Paths, *, metric: str | None = None, ax: Axes | None = None
     ax = _axes(ax, title)
     runs = [run for cell in cells for run in shown_runs(cell)]
     plots.draw_time(ax, runs, "".join(_metrics(cells, metric)))
+    return ax
+
+
+def plot_parts(paths: Paths, *, of: str = "all", ax: Axes | None = None) -> Axes:
+    """Where the time goes ``of`` all slots, the slowest 1% or the slowest, for up to 40 cells."""
+    if of not in SELECTION_NAMES:
+        raise unknown_name("selection", of, SELECTION_NAMES)
+    rows = [row for row in required_part_rows(into_cells(load(paths))) if row["of"] == of]
+    slowest = sorted(rows, key=lambda row: -row["response_us"])[:_MAX_ROWS]
+    title = f", the slowest {_MAX_ROWS} of {len(rows)} cells" * (len(rows) > _MAX_ROWS)
+    ax = _axes(ax, SELECTION_NAMES[of] + title, height=1.6 + 0.25 * len(slowest))
+    plots.draw_parts(ax, [row for row in rows if row in slowest])
+    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")
     return ax
 
 

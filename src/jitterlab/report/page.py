@@ -8,8 +8,9 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from jitterlab._version import __version__
-from jitterlab.analysis.cells import group, unique
+from jitterlab.analysis.cells import Cell, group, unique
 from jitterlab.analysis.intervals import DEFAULT_TAIL, DEFAULT_TOLERANCE
+from jitterlab.analysis.parts import part_rows
 from jitterlab.analysis.rank import is_ablation, rank_runs
 from jitterlab.analysis.summary import cell_row, shown_runs, summarise
 from jitterlab.analysis.verdict import FAIL, PASS, UNDECIDED, Judgement, judge_all, overall
@@ -54,6 +55,7 @@ def render(runs: Sequence[Run], options: Mapping[str, Any], metric: str | None =
         overview=figures.overview_image([pooled[j.cell] for j in plotted]) if plotted else None,
         pooled=tables.cell_table([pooled[j.cell] for j in listed]),
         notes=tables.remarks([{**row, "reasons": []} for row in run_rows]),
+        parts=_parts([j.cell for j in with_data], judgements),
         rankings=_rankings(runs, options),
         spikes=_spikes(runs) if ranking.capturing(runs) else None,
         details=[_detail(j, pooled[j.cell]) for j in plotted],
@@ -99,6 +101,18 @@ def _spikes(runs: Sequence[Run]) -> dict[str, Any]:
             {"title": tracing.headline(row), "image": figures.spike_image(spike)}
             for spike, row in zip(spikes[:_MAX_TIMELINES], rows, strict=False)
         ],
+    }
+
+
+def _parts(worst_first: Sequence[Cell], judgements: Sequence[Judgement]) -> dict[str, Any] | None:
+    found = {cell: rows for cell in worst_first if (rows := part_rows(cell))}
+    if not found:
+        return None
+    cells = [judgement.cell for judgement in judgements if judgement.cell in found]
+    plotted = list(found)[:_MAX_PLOTTED_CELLS]
+    return {
+        "image": figures.parts_image([row for c in cells if c in plotted for row in found[c]]),
+        "table": tables.parts_table([row for cell in cells for row in found[cell]]),
     }
 
 

@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 
 from jitterlab.analysis.distribution import Distribution
+from jitterlab.analysis.parts import ALL_PARTS
 from jitterlab.analysis.summary import FIGURES
 from jitterlab.analysis.timeline import timeline
 from jitterlab.report.formats import printable
@@ -32,6 +33,7 @@ _MARKERS = {
     "p999_us": ("p99.9", "D"),
     "max_us": ("max", "X"),
 }
+_PART_COLOURS = dict(zip(ALL_PARTS, (7, 0, 2, 1, 4, 9), strict=True))  # The client's are blue.
 
 Series = Sequence[tuple[str, Distribution]]  # Each label has been through ``literal``.
 
@@ -129,6 +131,23 @@ def draw_overview(ax: Axes, rows: Sequence[Mapping[str, Any]]) -> None:
     _time_scale(ax, "x", np.nanmin(everything), np.nanmax(everything))
     ax.set_xlabel(_axis_label(*dict.fromkeys(row["metric"] for row in rows)))
     ax.legend(ncols=len(_MARKERS), loc="lower right", bbox_to_anchor=(1, 1), frameon=False)
+
+
+def draw_parts(ax: Axes, rows: Sequence[Mapping[str, Any]]) -> None:
+    """A bar for each row of ``part_rows``, with its parts in the order of time."""
+    places, left = np.arange(len(rows)), np.zeros(len(rows))
+    for name in ALL_PARTS:
+        widths = np.array([row[f"{name}_us"] for row in rows], float)
+        if not np.isnan(widths).all():
+            look = {"color": _colour(_PART_COLOURS[name]), "linewidth": 0}
+            ax.barh(places, np.nan_to_num(widths), 0.7, left=left, label=METRIC_NAMES[name], **look)
+            left = left + np.nan_to_num(widths)
+    ax.set_yticks(places, [literal(row["cell"], row["marks"]) for row in rows])
+    ax.set(ylim=(len(rows) - 0.4, -0.6), xlim=(0, 1.03 * max(*left, 1e-3)))
+    ax.set_xlabel(_axis_label("response"))
+    ax.grid(axis="y", visible=False)
+    ax.xaxis.set_major_locator(ticker.MaxNLocator(4, steps=(1, 2, 5, 10)))
+    _plain_ticks(ax.xaxis)
 
 
 def _with_bins(ax: Axes, series: Series) -> Series:

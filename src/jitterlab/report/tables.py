@@ -6,11 +6,18 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from jitterlab.analysis.cells import factor_label, plain, short_marks, unique
+from jitterlab.analysis.parts import ALL_PARTS
 from jitterlab.analysis.summary import FIGURES
 from jitterlab.report.formats import UNKNOWN, Column, Table
+from jitterlab.report.wording import METRIC_NAMES
 
 Rows = Sequence[Mapping[str, Any]]
 _FIGURE_TITLES = ("min", "mean", "p50", "p99", "p99.9", "max")
+_OPTIONAL_COUNTS = {
+    "missed": "missed_deadlines",
+    "missed launches": "missed_launches",
+    "overflows": "overflows",
+}
 
 
 def run_table(rows: Rows, by_folder: bool = False) -> Table:
@@ -41,6 +48,22 @@ def cell_table(rows: Rows) -> Table:
     """Cells, with their repeats pooled. Times are in microseconds."""
     return _table(
         _words("cell", rows), _marks(rows), _numbers("runs", "runs", rows), *_figure_columns(rows)
+    )
+
+
+def parts_table(rows: Rows) -> Table:
+    """The rows of ``part_rows``. Times are in microseconds."""
+    times = (
+        _numbers(METRIC_NAMES[name], f"{name}_us", rows, _time)
+        for name in (*ALL_PARTS, "response")
+        if any(row[f"{name}_us"] is not None for row in rows)
+    )
+    return _table(
+        _words("cell", rows),
+        _marks(rows),
+        _words("of", rows),
+        _numbers("slots", "slots", rows),
+        *times,
     )
 
 
@@ -121,7 +144,7 @@ def _figure_columns(rows: Rows) -> Iterable[Column | None]:
     yield _words("metric", rows)
     yield _numbers("count", "count", rows)
     yield _numbers("lost", "lost", rows)
-    for title, key in (("missed", "missed_deadlines"), ("overflows", "overflows")):
+    for title, key in _OPTIONAL_COUNTS.items():
         if any(row[key] is not None for row in rows):
             yield _numbers(title, key, rows)
     for title, key in zip(_FIGURE_TITLES, FIGURES, strict=True):

@@ -16,6 +16,16 @@ METRIC_NAMES = {
     "period": "period",
     "response": "response time",
     "latency": "latency",
+    "send_path": "client send path",
+    "network": "network",
+    "turnaround": "responder turnaround",
+    "remote": "network and responder",
+    "receive_path": "client receive path",
+}
+SELECTION_NAMES = {
+    "all": "mean of all slots",
+    "slowest 1%": "mean of the slowest 1%",
+    "slowest": "the slowest slot",
 }
 
 

@@ -8,24 +8,31 @@ from pathlib import Path
 
 from jitterlab.errors import InputError, unknown_name
 from jitterlab.store.campaign import CAMPAIGN_NAME, read_campaign
-from jitterlab.store.probefile import is_probe_file
 from jitterlab.store.record import RECORD_NAME, run_folders, visible_folders
+from jitterlab.store.recordfile import is_probe_file
+from jitterlab.store.responderlog import logs_among, refuse_unjoined
 from jitterlab.store.run import Run, open_probe_run, open_run
 
 PathLike = str | os.PathLike[str]
 
 
 def find_runs(paths: Iterable[PathLike]) -> list[Run]:
-    """Open runs, campaigns, folders of campaigns and probe files. Each run comes once."""
+    """Open runs, campaigns, folders of campaigns and probe files. Each run comes once.
+
+    A responder's log is no run: it is joined to the probe files that it answered.
+    """
+    given = [Path(path).expanduser() for path in paths]
+    logs = logs_among(given)
     runs: dict[Path, Run] = {}
-    for path in paths:
-        for run in _runs_at(Path(path).expanduser()):
+    for path in given:
+        for run in [] if path in logs else _runs_at(path, logs):
             if run.plan or run.path.resolve() not in runs:
                 runs[run.path.resolve()] = run
+    refuse_unjoined(logs, [run.probe_file.answers for run in runs.values() if run.probe_file])
     return list(runs.values())
 
 
-def _runs_at(path: Path) -> list[Run]:
+def _runs_at(path: Path, logs: list[Path]) -> list[Run]:
     if not path.exists():
         siblings = [folder.name for folder in visible_folders(path.parent)]
         hint = str(unknown_name("", path.name, siblings)).rpartition("; ")[2]
@@ -35,9 +42,9 @@ def _runs_at(path: Path) -> list[Run]:
     if not path.is_file():
         raise InputError(f"{path} is not a regular file; save it first")
     if path.name in (RECORD_NAME, CAMPAIGN_NAME):
-        return _runs_at(path.parent)
+        return _runs_at(path.parent, logs)
     if is_probe_file(path):
-        return [open_probe_run(path)]
+        return [open_probe_run(path, logs)]
     if not path.stat().st_size:
         raise InputError(f"{path} is empty")
     raise InputError(

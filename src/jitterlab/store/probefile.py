@@ -1,161 +1,103 @@
-"""The probe's own output file: a JSON header, little-endian records, a JSON trailer."""
+"""The output file of ``jitterprobe ping`` or ``cycle``, in the store's columns."""
 
 from __future__ import annotations
 
-import json
-import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from jitterlab.errors import InputError
 from jitterlab.store.measurements import Outcome
-from jitterlab.store.record import check_version
+from jitterlab.store.recordfile import RecordFile, Records, open_record_file
+from jitterlab.store.responderlog import Answers, find_answers
 
-MAGIC = b"JTRPROBE"
-_VERSION = 1
-_PREAMBLE = struct.Struct("<8sII")
-_COLUMNS = ("seq", "scheduled_ns", "sent_ns", "received_ns", "outcome")
-_END_MARK = 255
-_MAX_JSON_BYTES = 1 << 20
-_BLOCK_ROWS = 1 << 18
-
-
-class NoHeaderError(InputError):
-    """The probe died before its header was on disk, so the file holds no sample."""
+_TIMES = ("seq", "scheduled_ns", "sent_ns", "received_ns", "outcome")
+_STAMPS = ("packet_seq", "tx_stamp_ns", "rx_stamp_ns")
 
 
 @dataclass(frozen=True)
 class ProbeFile:
-    path: Path
-    header: dict[str, Any]
-    trailer: dict[str, Any] | None  # None: the file was cut short.
-    start: int
-    end: int
+    file: RecordFile
+    answers: Answers | None = None  # The responder's side of the same round trips.
 
     @property
     def metric(self) -> str:
-        return "wakeup" if self.header["mode"] == "cycle" else "rtt"
+        return "wakeup" if self.file.header["mode"] == "cycle" else "rtt"
 
     @property
     def columns(self) -> list[str]:
         """The names of the columns that ``tables`` yields."""
-        return list(self._convert(np.zeros((0, len(self.header["columns"])), "<i8")).column_names)
+        none = dict.fromkeys(self.file.header["columns"], np.zeros(0, np.int64))
+        return list(self._convert(none).column_names)
 
     def description(self) -> dict[str, Any]:
         """The ``data`` part of a run's record."""
-        return {
+        described = {
             "form": "samples",
             "columns": self.columns,
-            "probe": self.header,
-            "complete": self.trailer is not None,
+            "probe": self.file.header,
+            "complete": self.file.trailer is not None,
         }
+        return described | ({"responder": self.answers.log.header} if self.answers else {})
 
     def tables(self) -> Iterator[pa.Table]:
-        """The samples in the store's columns, up to the last whole record."""
-        names = self.header["columns"]
-        record_bytes = 8 * len(names)
-        with self.path.open("rb") as file:
-            file.seek(self.start)
-            for offset in range(self.start, self.end, _BLOCK_ROWS * record_bytes):
-                raw = file.read(min(_BLOCK_ROWS * record_bytes, self.end - offset))
-                words = len(raw) // record_bytes * len(names)
-                records = np.frombuffer(raw, "<i8", words).reshape(-1, len(names))
-                outcomes = records[:, names.index("outcome")]
-                others = np.flatnonzero((outcomes < Outcome.OK) | (outcomes > Outcome.SKIPPED))
-                if not len(others):
-                    yield self._convert(records)
-                    continue
-                # After a power cut, zeros or half a trailer may follow the last record.
-                if self.trailer is not None or outcomes[others[0]] not in (0, _END_MARK):
-                    at = offset + others[0] * record_bytes
-                    raise InputError(f"{self.path} is damaged: no valid record at byte {at}")
-                yield self._convert(records[: others[0]])
-                return
+        """The samples, up to the last whole record."""
+        return (self._convert(records) for _, records in self.file.blocks())
 
-    def _convert(self, records: NDArray[np.int64]) -> pa.Table:
+    def _convert(self, records: Records) -> pa.Table:
         """Keep differences in place of the later timestamps: they are small, and lose nothing."""
-        given = dict(zip(self.header["columns"], records.T, strict=True))
-        seq, scheduled, sent, received, outcome = (given.pop(name) for name in _COLUMNS)
-        elapsed = "work_ns" if self.header["mode"] == "cycle" else "rtt_ns"
+        seq, scheduled, sent, received, outcome = (records[name] for name in _TIMES)
+        elapsed = "work_ns" if self.file.header["mode"] == "cycle" else "rtt_ns"
+        stamped = _is_stamped(self.file)
+        known = _TIMES + _STAMPS * stamped
         return pa.table(
             {
-                **given,
+                **{name: values for name, values in records.items() if name not in known},
                 "seq": seq,
                 "time_ns": scheduled,
                 "wakeup_ns": pa.array(sent - scheduled, mask=outcome == Outcome.SKIPPED),
                 elapsed: pa.array(received - sent, mask=outcome >= Outcome.LOST),
+                **(self._parts(records) if stamped else {}),
                 "outcome": outcome.astype(np.int8),
             }
         )
 
-
-def is_probe_file(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(len(MAGIC)) == MAGIC
-
-
-def open_probe_file(path: Path) -> ProbeFile:
-    """Read the header and the trailer. The records are read on demand."""
-    with path.open("rb") as file:
-        header = _read_header(path, file)
-        start = file.tell()
-        trailer, end = _find_trailer(file, start, header["columns"])
-    return ProbeFile(path, header, trailer, start, end)
-
-
-def _read_header(path: Path, file: BinaryIO) -> dict[str, Any]:
-    cut_short = NoHeaderError(f"{path} ends inside its header, so it holds no sample")
-    preamble = file.read(_PREAMBLE.size)
-    if len(preamble) < _PREAMBLE.size or not any(preamble):
-        raise cut_short
-    magic, version, length = _PREAMBLE.unpack(preamble)
-    if magic != MAGIC:
-        raise InputError(f"{path} is not a jitterprobe file")
-    check_version(path, version, _VERSION)
-    raw = file.read(min(length, _MAX_JSON_BYTES))
-    if len(raw) < length <= _MAX_JSON_BYTES:
-        raise cut_short
-    header = _json_object(raw) or {}
-    columns = header.get("columns")
-    if not (
-        isinstance(columns, list)
-        and all(isinstance(name, str) for name in columns)
-        and len(set(columns)) == len(columns)
-        and set(_COLUMNS) <= set(columns)
-        and isinstance(header.get("mode"), str)
-        and isinstance(header.get("settings", {}), dict)
-    ):
-        raise InputError(f"{path} is damaged: its header does not describe its records")
-    return header
+    def _parts(self, records: Records) -> dict[str, pa.Array]:
+        """Each part is a difference on one host's clock. A stamp that never came is 0."""
+        packet, left, arrived = (records[name] for name in _STAMPS)
+        answered = records["outcome"] < Outcome.LOST
+        has_left, has_arrived = answered & (left != 0), answered & (arrived != 0)
+        parts = {
+            "send_path_ns": (left - records["sent_ns"], has_left),
+            "remote_ns": (arrived - left, has_left & has_arrived),
+            "receive_path_ns": (records["received_ns"] - arrived, has_arrived),
+        }
+        if self.answers:
+            remote, has_remote = parts.pop("remote_ns")
+            turnaround, found = self.answers.turnarounds(packet, answered)
+            parts["network_ns"] = (remote - turnaround, has_remote & found)
+            parts["turnaround_ns"] = (turnaround, found)
+        return {name: pa.array(values, mask=~known) for name, (values, known) in parts.items()}
 
 
-def _find_trailer(
-    file: BinaryIO, start: int, columns: list[str]
-) -> tuple[dict[str, Any] | None, int]:
-    """The trailer, if it is whole, and where the records end."""
-    record_bytes = 8 * len(columns)
-    size = file.seek(0, 2)
-    first = start + max(0, size - start - _MAX_JSON_BYTES) // record_bytes * record_bytes
-    file.seek(first)
-    tail = file.read(size - first)
-    words = len(tail) // record_bytes * len(columns)
-    records = np.frombuffer(tail, "<i8", words).reshape(-1, len(columns))
-    for index in np.flatnonzero(records[:, columns.index("outcome")] == _END_MARK):
-        text = tail[(index + 1) * record_bytes :]
-        if len(text) == records[index, columns.index("seq")]:
-            return _json_object(text), first + int(index) * record_bytes
-    return None, size
+def open_probe_file(path: Path, responder_logs: Sequence[Path] = ()) -> ProbeFile:
+    """Read the header and the trailer, and join whichever log answered this run."""
+    file = open_record_file(path)
+    if file.is_responders:
+        raise InputError(
+            f"{path} is a responder's log; give it together with the file of the "
+            "`jitterprobe ping --timestamps` that it answered"
+        )
+    nonce = file.header.get("nonce")
+    if not (_is_stamped(file) and isinstance(nonce, int)):
+        return ProbeFile(file)
+    found = (find_answers(log, nonce) for log in responder_logs)
+    return ProbeFile(file, next(filter(None, found), None))
 
 
-def _json_object(raw: bytes) -> dict[str, Any] | None:
-    try:
-        value = json.loads(raw.decode(errors="replace"))
-    except (ValueError, RecursionError):
-        return None
-    return value if isinstance(value, dict) else None
+def _is_stamped(file: RecordFile) -> bool:
+    return set(_STAMPS) <= set(file.header["columns"])

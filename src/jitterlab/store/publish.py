@@ -18,8 +18,9 @@ from jitterlab.errors import InputError
 from jitterlab.host.files import sync_folder
 from jitterlab.store import pieces
 from jitterlab.store.measurements import Chunk, Histogram, Measurements, Outcome, Samples
-from jitterlab.store.probefile import NoHeaderError, open_probe_file
+from jitterlab.store.probefile import ProbeFile, open_probe_file
 from jitterlab.store.record import RECORD_NAME, RunRecord, is_plain_name, record_problem
+from jitterlab.store.recordfile import NoHeaderError
 
 _Stored = tuple[dict[str, Any], list[dict[str, Any]]]  # A record's ``data`` and ``files``.
 
@@ -28,7 +29,7 @@ def publish_run(
     campaign_dir: Path,
     record: RunRecord,
     *,
-    probe_file: Path | None = None,
+    probe_file: Path | ProbeFile | None = None,
     data: Measurements | None = None,
     attachments: Mapping[str, Sequence[Path]] | None = None,
 ) -> Path:
@@ -48,7 +49,7 @@ def publish_run(
         raise InputError(f"{target} exists already, and a stored run is never replaced")
     with _draft_of(target) as draft:
         if probe_file is not None:
-            description, files = _write_probe_file(draft, Path(probe_file), record)
+            description, files = _write_probe_file(draft, probe_file, record)
         else:
             description, files = _write_measurements(draft, data, record.metric)
         for kind, paths in (attachments or {}).items():
@@ -81,9 +82,9 @@ def _draft_of(target: Path) -> Iterator[Path]:
         shutil.rmtree(abandoned, ignore_errors=True)
 
 
-def _write_probe_file(draft: Path, path: Path, record: RunRecord) -> _Stored:
+def _write_probe_file(draft: Path, given: Path | ProbeFile, record: RunRecord) -> _Stored:
     try:
-        source = open_probe_file(path)
+        source = given if isinstance(given, ProbeFile) else open_probe_file(Path(given))
     except NoHeaderError:
         if record.status == "valid":
             raise

@@ -13,7 +13,11 @@ from jitterlab.errors import InputError
 FORMAT_VERSION = 1
 RECORD_NAME = "run.json"
 STATUSES = ("valid", "invalid", "skipped")
-METRICS = ("rtt", "wakeup", "period", "response", "latency")
+PARTS = ("wakeup", "send_path", "network", "turnaround", "receive_path")
+"""A timestamped response, in the order of time."""
+PARTS_WITHOUT_LOG = ("wakeup", "send_path", "remote", "receive_path")
+"""Without the responder's log, network and turnaround are known only as their sum."""
+METRICS = ("rtt", "wakeup", "period", "response", "latency", *PARTS[1:], "remote")
 
 
 @dataclass

@@ -17,7 +17,7 @@ from jitterlab.host.files import sha256
 from jitterlab.store import pieces
 from jitterlab.store.measurements import Figures, Histogram
 from jitterlab.store.probefile import ProbeFile, open_probe_file
-from jitterlab.store.record import RunRecord, read_record
+from jitterlab.store.record import METRICS, PARTS, PARTS_WITHOUT_LOG, RunRecord, read_record
 
 _FIGURE_FIELDS = [field.name for field in fields(Figures) if field.name != "percentiles_ns"]
 
@@ -60,8 +60,12 @@ class Run:
     @property
     def metrics(self) -> list[str]:
         """The metrics that the run holds or that follow from it, its own first."""
-        derived = [name for name in ("rtt", "wakeup", "period", "response") if self._sources(name)]
-        return list(dict.fromkeys([self.record.metric, *derived]))
+        return list(dict.fromkeys([self.record.metric, *filter(self._sources, METRICS)]))
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        """The metrics that add up to the response time; none if the run has no timestamps."""
+        return next((p for p in (PARTS, PARTS_WITHOUT_LOG) if all(map(self._sources, p))), ())
 
     @property
     def columns(self) -> list[str]:
@@ -80,6 +84,15 @@ class Run:
             if is_interval:
                 values, absent, last_start = _intervals(values, absent, last_start)
             yield Block(values, absent, **{name: table[name].to_numpy() for name in extras})
+
+    def side_by_side(self, metrics: Sequence[str]) -> Iterator[NDArray[np.int64]]:
+        """Stream the slots that have all of these durations, as an array with a row for each."""
+        recipes = [self._sources(metric) for metric in metrics]
+        for table in self._tables(sorted({name for recipe in recipes for name in recipe})):
+            sums = [_sum_of([table[name] for name in recipe]) for recipe in recipes]
+            gaps = [absent for _, absent in sums if absent is not None]
+            values = np.stack([values for values, _ in sums])
+            yield values[:, ~np.any(gaps, axis=0)] if gaps else values
 
     def figures(self) -> list[Figures]:
         """What the tool itself said, for a histogram or a summary."""
@@ -113,6 +126,8 @@ class Run:
         recipes = [[f"{metric}_ns"]]
         if metric == "response":
             recipes += [["wakeup_ns", "rtt_ns"], ["wakeup_ns", "work_ns"]]
+        elif metric == "remote":
+            recipes += [["network_ns", "turnaround_ns"]]
         elif metric == "period" and self.from_probe:
             recipes += [["time_ns", "wakeup_ns"]]
         return next((recipe for recipe in recipes if set(recipe) <= set(self.columns)), [])
@@ -159,20 +174,22 @@ def open_run(folder: Path, plan: Mapping[str, Any] | None = None) -> Run:
     return Run(folder, record, folder.resolve().parent.name, plan)
 
 
-def open_probe_run(path: Path) -> Run:
+def open_probe_run(path: Path, responder_logs: Sequence[Path] = ()) -> Run:
     """A probe's file as a run. Its only proof is what the probe read back of itself."""
-    source = open_probe_file(path)
-    header, trailer = source.header, source.trailer
+    source = open_probe_file(path, responder_logs)
+    header, trailer = source.file.header, source.file.trailer
     reasons = []
     if trailer is None:
         reasons = ["the file is cut short: the probe was killed, or is still running"]
     elif not trailer.get("valid", True):
         reasons = [str(trailer.get("error") or "the probe marked the run invalid")]
+    cut_log = source.answers and source.answers.log.trailer is None
     started = header.get("started_unix_ns")
     record = RunRecord(
         run=path.name,
         status="invalid" if reasons else "valid",
         reasons=reasons,
+        flags=["the responder's log is cut short, so later slots lack parts"] if cut_log else [],
         origin={"kind": "measured", "tool": "jitterprobe"},
         metric=source.metric,
         started=_iso_time(started) if isinstance(started, int) else None,
