@@ -57,6 +57,8 @@
 
         - name: Build the probe
           ansible.builtin.include_role: {name: responder}
+          vars:
+            responder_xdp: "{{ __survey.needs_xdp }}"
           when: __prepared.has_work and __survey.needs_probe
 
         - name: Install the stressors

@@ -76,3 +76,19 @@ def test_throttling_during_the_cell_is_flagged(parts, before, after, throttled):
 def test_one_emulated_host_makes_the_run_emulated(parts):
     parts["server"]["proof"]["machine"]["emulated"] = True
     assert judge(parts).origin["kind"] == "emulated"
+
+
+@pytest.mark.parametrize(
+    ("role", "counts", "status", "remark"),
+    [
+        ("client", {"received": 9, "missing_stamps": 1}, "valid", "a: some round trips lack"),
+        ("client", {"received": 9, "missing_stamps": 9}, "invalid", "a: no round trip got"),
+        ("server", {"received": 9, "replied": 8, "missing_stamps": 8}, "invalid", "b: no round"),
+        ("client", {"received": 9, "early_replies": 2}, "valid", "a: some replies came before"),
+    ],
+)
+def test_missing_stamps_and_early_replies_are_never_silent(parts, role, counts, status, remark):
+    parts[role]["counts"] = counts
+    record = judge(parts)
+    (said,) = record.reasons + record.flags
+    assert (record.status, said[: len(remark)]) == (status, remark)

@@ -134,7 +134,7 @@ def test_a_damaged_log_makes_a_run_invalid_and_keeps_its_samples(tmp_path, truth
     ping.rename(tmp_path / SAMPLES_NAME)
     damaged.rename(tmp_path / RESPONDER_LOG_NAME)
     publisher = Publisher(SimpleNamespace(raw=tmp_path / "c"))
-    publisher.store(RunRecord("r", metric="rtt"), tmp_path, tmp_path)
+    publisher.store(RunRecord("r", metric="rtt"), {"client": tmp_path, "server": tmp_path})
     (record,) = read_records(tmp_path / "c")
     assert record.status == "invalid"
     assert record.reasons[0].startswith("responder.bin is damaged")

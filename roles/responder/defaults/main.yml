@@ -1,1 +1,2 @@
 responder_binary: ""
+responder_xdp: false

@@ -2,6 +2,7 @@
   jitterlab_call:
     function: toolchain.build
     install_compiler: "{{ jitterlab_install_packages | default(true) | bool }}"
+    xdp: "{{ responder_xdp | bool }}"
   when: responder_binary | length == 0
 
 - name: Use a ready-built probe

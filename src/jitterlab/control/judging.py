@@ -21,9 +21,11 @@ def judge(parts: Mapping[str, dict[str, Any]]) -> RunRecord:
         wanted = record.requested.get("probe" if role == "client" else "responder", {})
         problems = [part["interruption"]] if part.get("interruption") else []
         problems += [*part["problems"], *_mismatches(proof), *_probe_mismatches(wanted, proof)]
+        problems += _stamp_problems(part["counts"])
         obstacles += [f"{proof['host']}: {text}" for text in part["obstacles"]]
         record.reasons += [f"{proof['host']}: {text}" for text in dict.fromkeys(problems)]
-        record.flags += [f"{proof['host']}: {text}" for text in (*part["flags"], *_flags(proof))]
+        flags = (*part["flags"], *_flags(proof), *_path_flags(part["counts"]))
+        record.flags += [f"{proof['host']}: {text}" for text in flags]
         if role != "client" and part["counts"]:
             proof["counts"] = part["counts"]
         if proof["machine"]["emulated"]:
@@ -72,6 +74,7 @@ def _probe_mismatches(wanted: Mapping[str, Any], proof: Mapping[str, Any]) -> It
         "cpus": [wanted["cpu"]] if isinstance(wanted.get("cpu"), int) else None,
         "memory_locked": wanted.get("lock_memory"),
         "socket_priority": wanted.get("socket_priority"),
+        "busy_poll_ns": wanted.get("busy_poll_ns"),
     }
     for name, value in expected.items():
         if value is not None and observed.get(name, value) != value:
@@ -86,6 +89,20 @@ def _flags(proof: Mapping[str, Any]) -> Iterator[str]:
         yield f"unsupported: {', '.join(lacking)}"
     if before["irqs"] != after["irqs"]:
         yield "interrupts moved during the cell"
+
+
+def _stamp_problems(counts: Mapping[str, Any]) -> list[str]:
+    lacking, answered = counts.get("missing_stamps"), counts.get("replied", counts.get("received"))
+    if lacking and lacking == answered:
+        return ["no round trip got its timestamps; the link's driver may not stamp what it sends"]
+    return []
+
+
+def _path_flags(counts: Mapping[str, Any]) -> Iterator[str]:
+    if counts.get("missing_stamps") and not _stamp_problems(counts):
+        yield "some round trips lack a timestamp, and so some of their parts"
+    if counts.get("early_replies"):
+        yield "some replies came before their request's launch time"
 
 
 def _throttled(proof: Mapping[str, Any]) -> bool:

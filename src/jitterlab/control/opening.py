@@ -14,7 +14,7 @@ from jitterlab.control.publishing import Publisher, run_description
 from jitterlab.control.session import Attempt, Session
 from jitterlab.errors import InputError, LabError, unknown_name
 from jitterlab.plan.benches import Bench, read_benches
-from jitterlab.plan.cells import SAMPLE_BYTES, digest
+from jitterlab.plan.cells import digest
 from jitterlab.plan.planner import Plan, plan_experiment
 from jitterlab.plan.profiles import needs_reboot
 from jitterlab.plan.schedule import Slot, assign, expected_seconds, stages_of
@@ -27,7 +27,8 @@ from jitterlab.store.record import RunRecord, read_records
 from jitterlab.units import format_span
 
 RUN_OVERHEAD_BYTES = 40_000
-_STORED_SAMPLE_BYTES = 8
+_STORED_SHARE = 0.2
+"""The size of stored samples, as a share of the files that they were made from."""
 
 
 def checked_benches(raw: Any, inventory_hosts: Collection[str]) -> dict[str, Bench]:
@@ -111,8 +112,8 @@ def _open_slots(session: Session, slots: list[Slot], benches: list[str]) -> dict
 
 
 def _check_space(data_dir: Path, slots: list[Slot]) -> None:
-    per_sample = SAMPLE_BYTES + _STORED_SAMPLE_BYTES
-    needed = sum(slot.cell.samples * per_sample + RUN_OVERHEAD_BYTES for slot in slots)
+    collected = sum(size for slot in slots for size in slot.cell.file_bytes.values())
+    needed = collected * (1 + _STORED_SHARE) + len(slots) * RUN_OVERHEAD_BYTES
     existing = next(folder for folder in (data_dir, *data_dir.parents) if folder.exists())
     if not existing.is_dir():
         raise InputError(f"data_dir: {existing} is not a folder")

@@ -12,12 +12,13 @@ from jitterlab.control.judging import judge
 from jitterlab.control.session import Attempt, Session
 from jitterlab.errors import InputError
 from jitterlab.host.files import read_json
-from jitterlab.host.parts import LOG_NAME, PART_NAME, SAMPLES_NAME
+from jitterlab.host.parts import LOG_NAME, PART_NAME, RESPONDER_LOG_NAME, SAMPLES_NAME
 from jitterlab.store.record import RunRecord, read_records
 from jitterlab.store.traces import traced_files
 
 if TYPE_CHECKING:
     from jitterlab.store.measurements import Measurements
+    from jitterlab.store.probefile import ProbeFile
 
 
 def run_description(session: Session, bench: str, attempt: Attempt) -> dict[str, Any]:
@@ -59,19 +60,17 @@ class Publisher:
                 if not stored and not all(role in parts or role in collected for role in roles):
                     continue
                 if not stored and "client" in parts:
-                    self.store(judge(parts), folders["client"], traced_files(folders.values()))
+                    self.store(judge(parts), folders)
                 incoming.discard(bench, run)
 
-    def store(
-        self,
-        record: RunRecord,
-        files: Path | None = None,
-        traced: Mapping[str, list[Path]] | None = None,
-    ) -> None:
+    def store(self, record: RunRecord, folders: Mapping[str, Path] | None = None) -> None:
+        """``folders`` has the hosts' parts by role."""
         from jitterlab.store.publish import publish_run  # Brings in pyarrow, which is slow.
 
         if record.status == "skipped" and _skip_key(record) in self._skipped:
             return
+        folders = folders or {}
+        files, traced = folders.get("client"), traced_files(folders.values())
         samples, log = (files / name if files else None for name in (SAMPLES_NAME, LOG_NAME))
         source = next((path for path in (samples, log) if path and path.exists()), None)
         publish = partial(publish_run, self.session.raw, record, attachments=traced)
@@ -80,13 +79,13 @@ class Publisher:
             return
         try:
             if source == samples:
-                publish(probe_file=source)
+                publish(probe_file=_joined(record, source, folders.get("server")))
             else:
                 publish(data=_read_log(record, source))
         except InputError as error:
             record.status = "invalid"
             record.reasons.append(str(error).replace(str(source), source.name))
-            publish(attachments={**(traced or {}), "unreadable": [source]})
+            publish(attachments={**traced, "unreadable": [source]})
 
     @cached_property
     def _skipped(self) -> set[tuple[Any, ...]]:
@@ -96,6 +95,25 @@ class Publisher:
 def _skip_key(record: RunRecord) -> tuple[Any, ...]:
     """A rerun that skips a slot for the same reasons adds no second run."""
     return record.cell, record.repeat, record.bench, *record.reasons
+
+
+def _joined(record: RunRecord, samples: Path, servers: Path | None) -> Path | ProbeFile:
+    """The samples with the responder's log. Without a usable log they are still kept."""
+    from jitterlab.store.probefile import open_probe_file
+
+    log = servers / RESPONDER_LOG_NAME if servers else None
+    if not (log and log.exists()):
+        return samples
+    try:
+        joined = open_probe_file(samples, [log])
+        if joined.answers:
+            return joined
+        problem = "the responder's log has none of this run's requests"
+    except InputError as error:
+        problem = str(error).replace(str(log), log.name).replace(str(samples), samples.name)
+    if record.status == "valid":
+        record.status, record.reasons = "invalid", [problem]
+    return samples
 
 
 def _read_log(record: RunRecord, log: Path) -> Measurements:

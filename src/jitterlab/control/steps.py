@@ -59,20 +59,23 @@ class HostSteps:
         }
         tasks = [host_tasks(cell, self.bench).get(self.role) for cell in session.plan.cells]
         tools = {program for task in tasks if task for program in task["programs"]}
+        probes = [task["probe"] for task in tasks if task and "argv" in (task["probe"] or {})]
+        xdp = any(probe["options"].get("transport") == "xdp" for probe in probes)
         found = self.action.call(
             "runner.api.survey",
             claim=claim,
             context=self.action.host_context(session.benches),
             stages=[stage.settings.get(self.role, {}) for stage in session.stages],
             programs=sorted(tools),
+            xdp=xdp,
         )
         self._note("survey", found)
         self._note("active", found["running"] or None)
         incoming = session.incoming
         waiting = self.name in incoming.progress() or incoming.parts(self.name)
         self._note("due", bool(found["leftovers"] or waiting) or None)
-        probes = any(task and task["probe"] and "argv" in task["probe"] for task in tasks)
-        return {"needs_probe": probes and not found["built"], "missing": found["missing"]}
+        needs_probe = bool(probes) and not found["built"]
+        return {"needs_probe": needs_probe, "needs_xdp": xdp, "missing": found["missing"]}
 
     def prepare(self) -> dict[str, Any]:
         """Check the space for the largest stage, before anything is installed or tuned."""

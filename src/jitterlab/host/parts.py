@@ -2,6 +2,7 @@
 
 PART_NAME = "part.json"
 SAMPLES_NAME = "samples.bin"
+RESPONDER_LOG_NAME = "responder.bin"
 LOG_NAME = "latency.log"
 ACCOUNTING_SUFFIX = ".accounting.json"
 TRACE_SUFFIX = ".ftrace.gz"

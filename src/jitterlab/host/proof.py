@@ -50,7 +50,7 @@ def observe(interface: str | None) -> dict[str, Any]:
         "cpus": _shown({name: _CPU / name for name in ("online", "isolated", "nohz_full")}),
         "sysctls": _shown({name: Path("/proc/sys", *name.split(".")) for name in _SYSCTLS}),
         "irqs": _irq_placement(),
-        "qdiscs": _qdiscs(interface) if interface else [],
+        "qdiscs": qdiscs(interface) if interface else [],
         "link": _link(interface) if interface else {},
         "thermal": _thermal(),
     }
@@ -82,7 +82,7 @@ def _irq_placement() -> dict[str, str]:
     return {cpus: ",".join(map(str, sorted(irqs))) for cpus, irqs in sorted(placement.items())}
 
 
-def _qdiscs(interface: str) -> list[str]:
+def qdiscs(interface: str) -> list[str]:
     try:
         lines = run("tc", "qdisc", "show", "dev", interface).splitlines()
     except LabError as error:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import os
 import shutil
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from jitterlab.host.api import Host, endpoint
+from jitterlab.host.errors import LabError
 from jitterlab.host.lock import exclusive
 from jitterlab.host.shell import run, which
 
@@ -19,15 +21,18 @@ _PACKAGES = {
         "cyclictest": ["rt-tests"],
         "hackbench": ["rt-tests"],
         "ping": ["iputils-ping"],
+        "libxdp": ["libxdp-dev", "libbpf-dev"],
     },
     "dnf": {
         "cc": ["gcc", "glibc-devel"],
         "cyclictest": ["realtime-tests"],
         "hackbench": ["realtime-tests"],
         "ping": ["iputils"],
+        "libxdp": ["libxdp-devel", "libbpf-devel"],
     },
 }
 """The programs whose package has another name."""
+_XDP_NAME = "jitterprobe-xdp"
 
 
 def probe_path(host: Host) -> Path:
@@ -39,8 +44,34 @@ def probe_path(host: Host) -> Path:
     return host.home / "probes" / digest.hexdigest()[:16] / "jitterprobe"
 
 
+def probe_for(plain: Path, xdp: bool) -> Path:
+    """A build with libxdp lies beside the plain one, so that only its cells need the library."""
+    own = plain.with_name(_XDP_NAME)
+    return own if xdp and own.exists() else plain
+
+
+def has_xdp(binary: Path) -> bool:
+    try:
+        return "xdp" in run(binary, "--version").partition("features:")[2].split()
+    except LabError:
+        return False
+
+
+def is_built(host: Host, xdp: bool) -> bool:
+    binary = probe_path(host)
+    return binary.exists() and (not xdp or has_xdp(probe_for(binary, xdp)))
+
+
 def missing(programs: list[str]) -> list[str]:
-    return [program for program in programs if not which(program)]
+    return [p for p in programs if not (_has_libxdp() if p == "libxdp" else which(p))]
+
+
+def _has_libxdp() -> bool:
+    try:
+        run("cc", "-E", "-o", os.devnull, "-", stdin="#include <xdp/xsk.h>\n")
+    except LabError:
+        return False
+    return True
 
 
 @endpoint
@@ -73,19 +104,33 @@ def locate(host: Host) -> dict[str, Any]:
 
 
 @endpoint
-def build(host: Host, install_compiler: bool) -> dict[str, Any]:
-    """Build the probe, unless this source has been built here before."""
+def build(host: Host, install_compiler: bool, xdp: bool = False) -> dict[str, Any]:
+    """Build the probe, unless this source has been built here before.
+
+    A host that cannot get libxdp builds without it, and skips the cells that need it.
+    """
     binary = probe_path(host)
-    if binary.exists() or host.check_mode:
-        return {"changed": not binary.exists()}
+    if (built := is_built(host, xdp)) or host.check_mode:
+        return {"changed": not built}
     if install_compiler:
         install(host, ["cc", "make"])
+    changed = _make(host, binary)
+    if xdp and install_compiler:
+        with contextlib.suppress(LabError):
+            install(host, ["libxdp"])
+    if xdp and _has_libxdp():
+        changed |= _make(host, binary.with_name(_XDP_NAME), "XDP=1")
+    return {"changed": changed}
+
+
+def _make(host: Host, binary: Path, *variables: str) -> bool:
     binary.parent.mkdir(parents=True, exist_ok=True)
     with exclusive(binary.parent), tempfile.TemporaryDirectory(dir=binary.parent) as objects:
-        if not binary.exists():
-            jobs = f"-j{os.cpu_count() or 1}"
-            run("make", jobs, "-C", host.bundle / "responder", f"BUILD={objects}", timeout=1800)
-            with open(Path(objects, binary.name), "rb") as built:
-                os.fsync(built.fileno())
-            shutil.move(built.name, binary)
-    return {"changed": True}
+        if binary.exists():
+            return False
+        jobs, source = f"-j{os.cpu_count() or 1}", host.bundle / "responder"
+        run("make", jobs, "-C", source, f"BUILD={objects}", *variables, timeout=1800)
+        with open(Path(objects, "jitterprobe"), "rb") as built:
+            os.fsync(built.fileno())
+        shutil.move(built.name, binary)
+    return True

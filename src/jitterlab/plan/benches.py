@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, field_validator
 
 from jitterlab.errors import InputError
+from jitterlab.plan.devices import Wiring
 from jitterlab.plan.schema import Model, check_name, validate
 
 ROLES = ("client", "server", "traffic")
@@ -23,6 +24,9 @@ class Endpoint(Model):
     interface: str | None = None
     prefix: Annotated[int, Field(ge=1, le=128)] | None = None
     port: Annotated[int, Field(ge=1, le=65535)] | None = None
+    gpio: Wiring | None = None
+    uio: Wiring | None = None
+    xdma: Wiring | None = None
 
     @field_validator("address")
     @classmethod
@@ -60,9 +64,11 @@ def read_benches(raw: Any) -> dict[str, Bench]:
         bench = benches[name] = validate(Bench, value, f"benches.{name}")
         if not bench.client.host:
             raise InputError(f"benches.{name}.client needs a host")
+        # A jumper or a microcontroller answers on GPIO lines alone.
+        wired = bench.client.gpio and bench.server == Endpoint() and not bench.traffic
         for role, end in bench.endpoints.items():
             where = f"benches.{name}.{role}"
-            if not end.address and len(bench.endpoints) > 1:
+            if not end.address and len(bench.endpoints) > 1 and not wired:
                 raise InputError(f"{where} needs an address")
             if end.host and taken.setdefault(end.host, where) != where:
                 raise InputError(f"host '{end.host}' is both {taken[end.host]} and {where}")

@@ -10,6 +10,9 @@ from functools import cached_property
 from typing import Any
 
 from jitterlab.errors import InputError
+from jitterlab.host.tuning.qdisc import TIMED_PRIORITY
+from jitterlab.plan import launch
+from jitterlab.plan.devices import CARDS
 from jitterlab.plan.experiment import Conditions, Side
 from jitterlab.plan.loads import Load, LoadLibrary
 from jitterlab.plan.probe import ProbeOptions
@@ -17,8 +20,9 @@ from jitterlab.plan.profiles import Profile, check_settings, host_wide
 from jitterlab.plan.schema import validate
 from jitterlab.units import SECOND_NS
 
-SAMPLE_BYTES = 40
-"""One record of the probe's own file."""
+_RECORD_BYTES, _STAMPED_RECORD_BYTES, _LOG_RECORD_BYTES = 40, 64, 56
+_CLIENTS_OWN = ("probe.work", "probe.command", "probe.txtime")
+"""What the server does not take from the keys for both ends."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,21 @@ class Cell:
     @property
     def samples(self) -> int:
         return self.count or -(-(self.duration_ns or 0) // self.probe.slot_time())
+
+    @property
+    def logs_responder(self) -> bool:
+        return self.probe.mode == "ping" and all(
+            role in self.ends and self.ends[role].probe.timestamps for role in ("client", "server")
+        )
+
+    @property
+    def file_bytes(self) -> dict[str, int]:
+        """By role: the size of the probe's file and of the responder's log."""
+        return {
+            "client": self.samples
+            * (_STAMPED_RECORD_BYTES if self.probe.timestamps else _RECORD_BYTES),
+            "server": self.samples * _LOG_RECORD_BYTES * self.logs_responder,
+        }
 
     @property
     def measuring_s(self) -> float:
@@ -116,10 +135,7 @@ def resolve_cell(
     }
     tuned = {role: _layer(kept[role], conditions, side, role) for role, side in sides.items()}
     client, server = tuned["client"][0], tuned["server"][0]
-    client.check()
-    for key in ("mode", "transport", "devices"):
-        if getattr(client, key) != getattr(server, key):
-            raise InputError(f"both ends share probe.{key}; set it once, under 'probe'")
+    _check_ends(tuned)
     if not (client.needs_responder or server.command or conditions.server.load):
         del sides["server"]
     loads = _place_loads(conditions, sides, library)
@@ -136,17 +152,38 @@ def resolve_cell(
     )
 
 
+def _check_ends(tuned: Mapping[str, tuple[ProbeOptions, dict[str, Any]]]) -> None:
+    client, server = tuned["client"][0], tuned["server"][0]
+    client.check()
+    same_frames = {client.transport, server.transport} == {"raw", "xdp"}
+    for key in ("mode", "devices") if same_frames else ("mode", "transport", "devices"):
+        if getattr(client, key) != getattr(server, key):
+            raise InputError(f"both ends share probe.{key}; set it once, under 'probe'")
+    client.check_path("client")
+    server.check_path("server")
+    if client.mode != "ping":
+        return
+    if server.timestamps and not client.timestamps:
+        raise InputError("the server's timestamps are of no use without the client's")
+    if client.transport in CARDS and server.poll and not client.poll:
+        raise InputError(f"with {client.transport} the card answers, so probe.poll is the client's")
+    if client.txtime:
+        launch.check_sender(*tuned["client"])
+        launch.check_responder(*tuned["server"])
+
+
 def _layer(
     profile: Mapping[str, Any], both: Side, side: Side, role: str
 ) -> tuple[ProbeOptions, dict[str, Any]]:
     """Stack the profile, the keys for both ends and this end's own keys."""
     shared = {f"probe.{key}": value for key, value in both.probe.items()}
     if role == "server":
-        # Simulated work and the user's program are the client's unless the server names its own.
-        shared = {k: v for k, v in shared.items() if k not in ("probe.work", "probe.command")}
+        shared = {k: v for k, v in shared.items() if k not in _CLIENTS_OWN}
     own = {f"probe.{key}": value for key, value in side.probe.items()}
-    merged = {**profile, **shared, **check_settings(both.settings)}
-    merged |= own | check_settings(side.settings)
+    given = {**shared, **check_settings(both.settings), **own, **check_settings(side.settings)}
+    merged = {**profile, **given}
+    if given.get("probe.txtime") not in (None, "off") and "probe.socket_priority" not in given:
+        merged["probe.socket_priority"] = TIMED_PRIORITY
     options = {
         name.removeprefix("probe."): value
         for name, value in merged.items()

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from jitterlab.plan import devices
 from jitterlab.plan.benches import Bench
-from jitterlab.plan.cells import SAMPLE_BYTES, Cell, End
+from jitterlab.plan.cells import Cell, End
+from jitterlab.plan.probe import ProbeOptions
 from jitterlab.plan.trace import add_tracing
 from jitterlab.units import SECOND_NS, format_duration
 
@@ -34,7 +36,35 @@ def bench_obstacles(cell: Cell, bench: Bench) -> list[str]:
     if cell.probe.uses_frames:
         ends = [end for end in (bench.client, bench.server) if end and end.host]
         found += [f"raw Ethernet needs {e.host}'s interface" for e in ends if not e.interface]
+    if cell.probe.uses_addresses and bench.server and not bench.server.address:
+        found.append("the server has no address")
+    for role, host in bench.hosts.items():
+        if role == "client" or (role == "server" and cell.probe.needs_responder):
+            found += _path_obstacles(
+                _wired(cell, role, bench), host, bench.endpoints[role].interface
+            )
     return found
+
+
+def _wired(cell: Cell, role: str, bench: Bench) -> ProbeOptions:
+    """An end's options, with the device keys that the experiment leaves to the inventory."""
+    options = cell.ends[role].probe
+    wiring = getattr(bench.endpoints[role], options.transport) if options.uses_device else None
+    stated = wiring.model_dump(exclude_none=True) if wiring else {}
+    return options.model_copy(update={k: v for k, v in stated.items() if not getattr(options, k)})
+
+
+def _path_obstacles(options: ProbeOptions, host: str, interface: str | None) -> list[str]:
+    if options.mode != "ping":
+        return []
+    transport = options.transport
+    if lacking := [key for key in devices.KEYS.get(transport, ()) if not getattr(options, key)]:
+        return [f"{host} has no {transport}.{lacking[0]} in the inventory or the experiment"]
+    if transport == "uio" and options.poll and "status=" not in str(options.registers):
+        return [f"polling needs a status register, and {host}'s uio has none"]
+    if options.timestamps == "hardware" and not interface:
+        return [f"hardware timestamps need {host}'s interface"]
+    return []
 
 
 def _unmanaged_obstacles(cell: Cell, server: End) -> list[str]:
@@ -44,6 +74,8 @@ def _unmanaged_obstacles(cell: Cell, server: End) -> list[str]:
         "be traced (use 'accounting: client')": "server" in cell.trace.get("accounting", []),
         "run a command": bool(server.probe.command),
         "answer raw Ethernet": cell.probe.uses_frames,
+        "be told to poll (use client.probe)": cell.probe.needs_responder
+        and bool(server.probe.poll or server.probe.busy_poll),
     }
     return [f"the unmanaged server cannot {what}" for what, needed in needs.items() if needed]
 
@@ -70,13 +102,13 @@ def host_tasks(cell: Cell, bench: Bench) -> dict[str, dict[str, Any]]:
     if jobs["traffic"] and "traffic" in bench.hosts:
         tasks["traffic"] = common | {"settings": {}, "probe": None, "jobs": jobs["traffic"]}
     tasks["client"]["peers"] = [role for role in ("traffic", "server") if role in tasks]
-    tasks["client"]["bytes"] = cell.samples * SAMPLE_BYTES
     for role, task in tasks.items():
+        task["bytes"] = cell.file_bytes.get(role, 0)
         programs = {name for job in task["jobs"] for name in (job["tool"], *job.get("needs", []))}
         programs |= {"cyclictest"} & {cell.probe.mode} if role == "client" else set()
         task["programs"] = sorted(programs - {"command"})
         task["scratch_bytes"] = sum(job.get("scratch_mb", 0) for job in task["jobs"]) << 20
-        add_tracing(task, role, cell.trace, cell.probe.mode)
+        add_tracing(task, role, cell.trace, cell.probe.mode if task["probe"] else "")
     return tasks
 
 
@@ -96,7 +128,7 @@ def _jobs(cell: Cell, bench: Bench) -> dict[str, list[dict[str, Any]]]:
 
 
 def _probe(cell: Cell, role: str, bench: Bench) -> dict[str, Any] | None:
-    options = cell.ends[role].probe
+    options = _wired(cell, role, bench)
     if role == "server" and not (options.needs_responder or options.command):
         return None
     probe: dict[str, Any] = {
@@ -126,7 +158,7 @@ def _probe(cell: Cell, role: str, bench: Bench) -> dict[str, Any] | None:
     if role == "client":
         argv += ["--count", str(cell.count)] if cell.count else []
         argv += ["--duration", format_duration(cell.duration_ns)] if cell.duration_ns else []
-    if options.needs_responder and not options.uses_frames and server:
+    if options.uses_addresses and server:
         here, there = (bench.client, server) if role == "client" else (server, bench.client)
         argv += ["--bind", str(here.address), "--peer", str(there.address), "--port", str(port)]
-    return probe | {"argv": argv}
+    return probe | {"argv": argv, "logs": role == "server" and cell.logs_responder}

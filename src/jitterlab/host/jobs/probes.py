@@ -12,7 +12,7 @@ from typing import Any
 from jitterlab.host.errors import LabError
 from jitterlab.host.jobs.keeper import Ending, Kept, Program
 from jitterlab.host.jobs.site import Site
-from jitterlab.host.parts import LOG_NAME, SAMPLES_NAME
+from jitterlab.host.parts import LOG_NAME, RESPONDER_LOG_NAME, SAMPLES_NAME
 from jitterlab.host.placeholders import fill
 
 _START_S = 60
@@ -22,10 +22,17 @@ class Probe:
     """jitterprobe as the client's probe or the server's responder."""
 
     def __init__(
-        self, task: dict[str, Any], site: Site, binary: str, output: Path | None, peer_mac: str
+        self,
+        task: dict[str, Any],
+        site: Site,
+        binary: str,
+        folder: Path,
+        peer_mac: str,
+        measures: bool,
     ) -> None:
-        self.task, self.site, self.output = task, site, output
-        self.name = "the probe" if output else "the responder"
+        self.task, self.site, self.folder = task, site, folder
+        self.output = folder if measures else None
+        self.name = "the probe" if measures else "the responder"
         self.options = task["options"]
         self.cpu = _resolve_cpu(self.options.get("cpu"), site)
         self.problems: list[str] = []
@@ -36,14 +43,17 @@ class Probe:
     def _start(self, binary: str, peer_mac: str) -> Kept:
         argv = [binary, *self.task["argv"], "--json"]
         argv += [] if self.cpu is None else ["--cpu", str(self.cpu)]
-        if self.options.get("transport") in ("raw", "ethercat"):
-            argv += ["--interface", str(self.site.placement.link_interface), "--peer", peer_mac]
-        if self.output:
-            argv += ["--output", str(self.output / SAMPLES_NAME)]
+        frames = self.options.get("transport") in ("raw", "ethercat", "xdp")
+        if frames or self.options.get("timestamps") == "hardware":
+            argv += ["--interface", str(self.site.placement.link_interface)]
+        argv += ["--peer", peer_mac] if frames else []
+        if self.output or self.task.get("logs"):
+            name = SAMPLES_NAME if self.output else RESPONDER_LOG_NAME
+            argv += ["--output", str(self.folder / name)]
             housekeeping = [cpu for cpu in self.site.placement.housekeeping if cpu != self.cpu]
             if self.site.placement.probe_cgroup and housekeeping:
                 argv += ["--writer-cpus", ",".join(map(str, housekeeping))]
-        else:
+        if not self.output:
             argv += ["--duration", f"{int(self.site.limit_s)}s"]
         spike_fds = [] if self.site.spike_fd is None else [self.site.spike_fd]
         argv += [f"--spike-fd={fd}" for fd in spike_fds]
@@ -92,10 +102,16 @@ class Probe:
             self.problems.append(f"{self.name} ended early, after {ending.seconds:.1f} s")
         elif self.output and counts.get("interrupted"):
             self.problems.append(f"{self.name} was interrupted after {ending.seconds:.1f} s")
+        elif self.output and counts.get("missed_launches") and not counts["received"]:
+            self.problems.append("every launch time was missed; raise probe.txtime")
         elif self.output and "transport" in self.options and not counts["sent"]:
             self.problems.append("no request went out; every slot was skipped")
         elif self.output and "transport" in self.options and not counts["received"]:
-            self.problems.append("no reply came back; check the link, the server and any firewall")
+            wired = "device_file" in self.options
+            suspects = (
+                "the device's keys and wiring" if wired else "the link, the server and any firewall"
+            )
+            self.problems.append(f"no reply came back; check {suspects}")
 
 
 class Command(Probe):
@@ -173,8 +189,8 @@ def _resolve_cpu(cpu: int | str | None, site: Site) -> int | None:
 
 
 def start_probe(
-    task: dict[str, Any], site: Site, binary: str, output: Path | None, peer_mac: str
+    task: dict[str, Any], site: Site, binary: str, folder: Path, peer_mac: str, measures: bool
 ) -> Probe:
-    """Start the probe, which writes into the folder ``output``, or without one the responder."""
+    """Start the probe, or else the responder. Their files go into ``folder``."""
     kind = Command if "command" in task else Probe
-    return kind(task, site, binary, output, peer_mac)
+    return kind(task, site, binary, folder, peer_mac, measures)

@@ -36,6 +36,7 @@ def survey(
     context: dict[str, Any],
     stages: list[dict[str, Any]],
     programs: list[str],
+    xdp: bool = False,
 ) -> dict[str, Any]:
     """Claim the host, and say what it holds, lacks and cannot do."""
     note_visit(host.state)
@@ -46,7 +47,7 @@ def survey(
         "running": running,
         "obstacles": [tuning.obstacles(host, settings, context) for settings in stages],
         "provisioned": tuning.is_provisioned(host),
-        "built": toolchain.probe_path(host).exists(),
+        "built": toolchain.is_built(host, xdp),
         "missing": toolchain.missing(programs),
     }
 

@@ -8,6 +8,7 @@ from typing import Any
 from jitterlab.host import toolchain
 from jitterlab.host.api import Host
 from jitterlab.host.jobs import stressors
+from jitterlab.host.runner import paths
 from jitterlab.host.tracing import cell as tracing
 from jitterlab.host.tuning import cell as tuning
 
@@ -18,6 +19,9 @@ def task_obstacles(
     options = task["probe"]["options"] if task["probe"] else {}
     placed = {"probe.cpu": options["cpu"]} if "cpu" in options else {}
     found = tuning.obstacles(host, {**settings, **placed}, plan["context"])
+    found = found or list(
+        paths.obstacles(host, options, settings, plan["context"].get("interface"))
+    )
     lacking = toolchain.missing(task["programs"])
     found += [f"{program} is not installed" for program in lacking]
     if "trace" in task:

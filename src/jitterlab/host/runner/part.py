@@ -16,6 +16,7 @@ from jitterlab.host.files import read_text
 from jitterlab.host.jobs.loads import Load, start_load
 from jitterlab.host.jobs.probes import Probe, start_probe
 from jitterlab.host.jobs.site import Site, Waiter
+from jitterlab.host.runner import paths
 from jitterlab.host.runner.obstacles import task_obstacles
 from jitterlab.host.runner.watch import last_visit
 from jitterlab.host.spool import Spool
@@ -30,7 +31,7 @@ class Runner:
         self.host, self.plan = host, plan
         self.waiter = Waiter()
         self.spool = Spool(host.state)
-        self.binary = str(toolchain.probe_path(host))
+        self.binary = toolchain.probe_path(host)
         self.machine = proof.describe_machine()
         self.machine["emulated"] |= plan["emulated"]
 
@@ -97,6 +98,8 @@ class Part:
         self.obstacles = task_obstacles(host, plan, self.task, self.settings)
         if self.obstacles:
             return
+        if self.task["probe"]:
+            self.context = {**self.context, **paths.card_context(self.task["probe"]["options"])}
         self._overrides.enter_context(tuning.overridden(host, self.settings, self.context))
         placement = tuning.placement(host, self.settings, self.context)
         self._site = Site(
@@ -163,9 +166,9 @@ class Part:
 
     def _start_probe(self, peer_mac: str, measuring: bool) -> Probe:
         assert self._site
-        output = self.runner.spool.folder(self.task["run"]) if measuring else None
-        task, binary = self.task["probe"], self.runner.binary
-        self._probe = start_probe(task, self._site, binary, output, peer_mac)
+        folder, task = self.runner.spool.folder(self.task["run"]), self.task["probe"]
+        binary = toolchain.probe_for(self.runner.binary, task["options"].get("transport") == "xdp")
+        self._probe = start_probe(task, self._site, str(binary), folder, peer_mac, measuring)
         self._probe.await_start()
         return self._probe
 

@@ -134,6 +134,8 @@ def _others(target: Target, pinned: list[int]) -> Iterator[Want]:
 
 def _probe_interrupts(target: Target) -> list[int]:
     """Those of the priority queue, or all of the interface's if the probe has no queue."""
+    if "device_interrupts" in target.context:  # The cell measures a card, and not the link.
+        return list(target.context["device_interrupts"])
     queues = interrupts.of_interface(target.interface) if target.interface else {}
     first = [number for number, queue in queues.items() if queue == qdisc.PRIORITY_QUEUE]
     return first if first and qdisc.selects_queues(target) else list(queues)

@@ -15,7 +15,9 @@ from jitterlab.host.tuning.target import Target
 PRIORITY = 4
 """The socket priority that reaches the first class."""
 PRIORITY_QUEUE = 0
-ETF_PRIORITY = 3
+TIMED_PRIORITY = 3
+"""The socket priority of the class that etf and taprio hold until a launch time."""
+TIMED_KINDS = ("etf", "taprio")
 CLASSES = 3
 KINDS = {
     "mqprio": (),
@@ -25,10 +27,11 @@ KINDS = {
     "taprio": ("qdisc.cycle", "qdisc.window"),
 }
 """Each qdisc with its parameters."""
+DEFAULTS = {"qdisc.cycle": "1ms", "qdisc.window": "250us"}
 
 _MAP = "2 2 1 1 0" + " 2" * 11
 # etf drops whatever has no launch time. No IP TOS maps to priority 3; SSH's can map to 2.
-_ETF_MAP = "2 2 2 1 0" + " 2" * 11
+_TIMED_MAP = "2 2 2 1 0" + " 2" * 11
 _FIFO = "parent 100:1 handle 110: pfifo limit 1000"
 _FRAME_OVERHEAD = 42  # Preamble, header, VLAN tag, checksum and gap.
 _ASSUMED_MBIT = 1000
@@ -105,7 +108,7 @@ def wants(target: Target) -> Iterator[Want]:
 
 def _tree(target: Target, interface: str) -> list[str]:
     kind = target.get("qdisc")
-    priorities = _ETF_MAP if kind == "etf" else _MAP
+    priorities = _TIMED_MAP if kind in TIMED_KINDS else _MAP
     bulk_queues = max(ethtool.tx_queues(interface), CLASSES) - 2
     classes = f"num_tc {CLASSES} map {priorities} queues 1@0 1@1 {bulk_queues}@2"
     if kind == "taprio":
@@ -126,12 +129,11 @@ def _tree(target: Target, interface: str) -> list[str]:
 
 
 def _schedule(target: Target) -> str:
-    """The first class's gate never closes, as the probe does not send in step with the cycle."""
-    cycle = target.nanoseconds("qdisc.cycle", "1ms")
-    window = target.nanoseconds("qdisc.window", "250us")
+    """The timed class has the window, and the bulk the rest. The first class never waits."""
+    cycle, window = (target.nanoseconds(name, DEFAULTS[name]) for name in KINDS["taprio"])
     if window >= cycle:
         raise InputError("qdisc.window: must be shorter than qdisc.cycle")
-    return f"base-time 0 sched-entry S 01 {window} sched-entry S 07 {cycle - window}"
+    return f"base-time 0 sched-entry S 03 {window} sched-entry S 05 {cycle - window}"
 
 
 def _cbs(target: Target, interface: str) -> str:
