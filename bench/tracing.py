@@ -28,7 +28,7 @@ def main() -> int:
     guests, tracing = map(importlib.import_module, ("support.guests", "support.tracing"))
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        binary = tracing.static_probe(folder / "probe")
+        binary = tracing.build_static_probe(folder / "probe")
         with guests.running_lab(folder, ("client", "server")) as lab:
             runs = jitterlab.summary(tracing.measure(lab, folder, EXPERIMENT, binary))
     if set(runs["status"]) != {"valid"}:

@@ -5,30 +5,35 @@ import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
+
+from jitterlab.analysis.accounting import against_proc
+from jitterlab.store.find import find_runs
+
 REPO = Path(__file__).resolve().parents[2]
 HOG = "planted-hog"
-# For `seconds`, takes CPU 1 from everything else for 100 ms in each second.
+# Spins on CPU 1 for 100 ms after each pause, and ends by itself.
 _HOG_PROGRAM = f"""
 import os, sys, time
 open("/proc/self/comm", "w").write("{HOG}")
 os.sched_setaffinity(0, {{1}})
-os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(95))
+os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(int(sys.argv[2])))
 end = time.monotonic() + float(sys.argv[1])
 while time.monotonic() < end:
-    time.sleep(0.9)
+    time.sleep(float(sys.argv[3]))
     until = time.monotonic() + 0.1
     while time.monotonic() < until:
         pass
 """
 
 
-def hog(seconds=120):
+def hog(seconds=120, priority=95, pause_s=0.9):
     """A load for an experiment's ``loads``."""
-    command = ["python3", "-S", "-c", _HOG_PROGRAM, str(seconds)]
+    command = ["python3", "-S", "-c", _HOG_PROGRAM, *map(str, (seconds, priority, pause_s))]
     return {"jobs": [{"tool": "command", "user": "root", "command": command}]}
 
 
-def static_probe(folder):
+def build_static_probe(folder):
     """Compiling under emulation takes minutes."""
     subprocess.run(
         ["make", "-s", "-C", REPO / "responder", "STATIC=1", f"BUILD={folder}"], check=True
@@ -56,3 +61,21 @@ def delayed_link(guest, delay):
 
 def instances(guest):
     return guest.ssh("ls /sys/kernel/tracing/instances").split()
+
+
+def valid_runs(campaign):
+    runs = find_runs([campaign])
+    assert {run.record.status for run in runs} == {"valid"}, [run.record.reasons for run in runs]
+    assert all("traced" in run.record.flags for run in runs)
+    return runs
+
+
+def assert_agrees(host, label):
+    """In all, and on each line that is busy enough for one event to be less than 0.5%."""
+    for table, lines in against_proc(host).items():
+        ours, theirs = (sum(pair[side] for pair in lines.values()) for side in (0, 1))
+        print(f"{label} {table}: {ours} of {theirs}", lines)
+        assert theirs > 1000
+        assert ours == pytest.approx(theirs, rel=0.02)
+        for name, (ours, theirs) in lines.items():
+            assert theirs < 200 or ours == pytest.approx(theirs, rel=0.02), name

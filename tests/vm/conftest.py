@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from support.guests import running_lab
+from support.tracing import build_static_probe
 
 GUEST_TEST_TIMEOUT_S = 3000
 
@@ -22,3 +23,8 @@ def start_lab(tmp_path_factory):
         yield lambda *args, **options: labs.enter_context(
             running_lab(tmp_path_factory.mktemp("lab"), *args, **options)
         )
+
+
+@pytest.fixture(scope="session")
+def static_probe(tmp_path_factory):
+    return build_static_probe(tmp_path_factory.mktemp("probe"))

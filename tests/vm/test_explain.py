@@ -1,19 +1,15 @@
 """Spike capture and kernel accounting on guests, with causes that are planted."""
 
 import json
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from click.testing import CliRunner
 
 import jitterlab
-from jitterlab.analysis.accounting import against_proc
 from jitterlab.cli import main
-from jitterlab.store.find import find_runs
 from jitterlab.store.traces import read_accounting
 from support.guests import running_lab
-from support.lab import wait_for
-from support.tracing import HOG, delayed_link, hog, instances, measure, static_probe
+from support.tracing import HOG, assert_agrees, delayed_link, hog, instances, measure, valid_runs
 
 pytestmark = pytest.mark.vm
 
@@ -29,11 +25,6 @@ PLANTED_AT_LEAST = 12
 
 
 @pytest.fixture(scope="module")
-def binary(tmp_path_factory):
-    return static_probe(tmp_path_factory.mktemp("probe"))
-
-
-@pytest.fixture(scope="module")
 def pair(tmp_path_factory):
     with running_lab(
         tmp_path_factory.mktemp("lab"), ("client", "server"), rt_installed=True
@@ -46,16 +37,11 @@ def kernel(request):
     return {"kernel": request.param}
 
 
-def valid_runs(campaign):
-    runs = find_runs([campaign])
-    assert {run.record.status for run in runs} == {"valid"}, [run.record.reasons for run in runs]
-    assert all("traced" in run.record.flags for run in runs)
-    return runs
-
-
-def test_explain_names_a_task_on_either_host(pair, kernel, binary, tmp_path):
+def test_explain_names_a_task_on_either_host(pair, kernel, static_probe, tmp_path):
     matrix = [{"server.load": ["hog"]}, {"client.load": ["hog"]}, {"load": ["idle"]}]
-    campaign = measure(pair, tmp_path, PLANTING | {"settings": kernel, "matrix": matrix}, binary)
+    campaign = measure(
+        pair, tmp_path, PLANTING | {"settings": kernel, "matrix": matrix}, static_probe
+    )
     assert len(valid_runs(campaign)) == 3
     spikes = jitterlab.explain(campaign)
     blamed = spikes[(spikes["cause"] == "task") & (spikes["culprit"] == HOG)]
@@ -70,12 +56,14 @@ def test_explain_names_a_task_on_either_host(pair, kernel, binary, tmp_path):
     assert instances(pair["client"]) == instances(pair["server"]) == []
 
 
-def test_explain_finds_a_delay_on_the_link(pair, kernel, binary, tmp_path):
+def test_explain_finds_a_delay_on_the_link(pair, kernel, static_probe, tmp_path):
     (tmp_path / "idle").mkdir()
-    measure(pair, tmp_path / "idle", {"count": 1, "settings": kernel}, binary)  # Any reboot first.
+    measure(
+        pair, tmp_path / "idle", {"count": 1, "settings": kernel}, static_probe
+    )  # Any reboot first.
     experiment = PLANTING | {"duration": "5s", "trace": {"spikes": 20, "threshold": "50ms"}}
     with delayed_link(pair["server"], "100ms"):
-        campaign = measure(pair, tmp_path, experiment, binary)
+        campaign = measure(pair, tmp_path, experiment, static_probe)
     (run,) = valid_runs(campaign)
     spikes = jitterlab.explain(campaign)
     right = spikes[(spikes["cause"] == "outside") & spikes["host"].isna()]
@@ -94,7 +82,7 @@ def test_explain_finds_a_delay_on_the_link(pair, kernel, binary, tmp_path):
     assert report.count('alt="Timeline of') == 20
 
 
-def test_accounting_agrees_with_proc(pair, kernel, binary, tmp_path):
+def test_accounting_agrees_with_proc(pair, kernel, static_probe, tmp_path):
     probe = PINNED | {"period": "10ms"}
     experiment = {
         "probe": probe,
@@ -102,7 +90,7 @@ def test_accounting_agrees_with_proc(pair, kernel, binary, tmp_path):
         "settings": kernel,
         "trace": {"accounting": True},
     }
-    (run,) = valid_runs(measure(pair, tmp_path, experiment, binary))
+    (run,) = valid_runs(measure(pair, tmp_path, experiment, static_probe))
     hosts = read_accounting(run)
     assert set(hosts) == {"client", "server"}
     for role, host in hosts.items():
@@ -118,34 +106,3 @@ def test_accounting_agrees_with_proc(pair, kernel, binary, tmp_path):
     assert (counts >= run.record.counts["received"] / 2).all()
     if kernel["kernel"] == "rt":  # The interrupt's thread does the work.
         assert received.sort_values("count")["task"].iloc[-1].startswith("irq/")
-
-
-def assert_agrees(host, label):
-    """In all, and on each line that is busy enough for one event to be less than 0.5%."""
-    for table, lines in against_proc(host).items():
-        ours, theirs = (sum(pair[side] for pair in lines.values()) for side in (0, 1))
-        print(f"{label} {table}: {ours} of {theirs}", lines)
-        assert theirs > 1000
-        assert ours == pytest.approx(theirs, rel=0.02)
-        for name, (ours, theirs) in lines.items():
-            assert theirs < 200 or ours == pytest.approx(theirs, rel=0.02), name
-
-
-@pytest.mark.parametrize(
-    "victim", ["runner.main", "tracing.capture", "runner.main|tracing.capture"]
-)
-def test_no_trace_instance_outlives_a_killed_process(pair, binary, tmp_path, victim):
-    guest = pair["client"]
-    experiment = {"probe": PINNED | {"mode": "cycle"}, "duration": "20s", "trace": {"spikes": 1}}
-    with ThreadPoolExecutor() as pool:
-        play = pool.submit(measure, pair, tmp_path, experiment, binary, check=False)
-        wait_for(
-            lambda: play.done() or guest.ssh("pgrep -x jitterprobe", check=False), "probe", 600
-        )
-        assert len(instances(guest)) == 1
-        # The keepers are forks of the runner, and the oldest match is the process itself.
-        for pattern in victim.split("|"):
-            guest.ssh(f"kill -KILL $(pgrep -of '[j]itterlab.host.{pattern}')", check=False)
-    (run,) = find_runs([play.result()])
-    assert run.record.status == "invalid"
-    assert instances(guest) == []

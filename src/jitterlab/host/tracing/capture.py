@@ -41,6 +41,7 @@ class Buffer:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._stats = list(folder.glob("per_cpu/*/stats"))
         self.lines: list[bytes] = []
         self.whole_from_ns = 0
         """Events from before this may be missing."""
@@ -58,7 +59,7 @@ class Buffer:
         self._write("tracing_on", "1")
 
     def swap(self) -> None:
-        for stats in self.folder.glob("per_cpu/*/stats"):
+        for stats in self._stats:
             facts = dict(line.split(":") for line in stats.read_text().splitlines())
             if int(facts["overrun"]):
                 oldest_ns = round(float(facts["oldest event ts"]) * 1e9)

@@ -36,6 +36,8 @@ tracepoint:{exit} /@irq[cpu]/ {{
     {account}
     @irq[cpu] = (uint64)0;
 }}"""
+# The kernel lets no program watch the end of irq_work, since that could raise irq_work again.
+_COUNTED = "\ntracepoint:{entry} /@open/ {{ @vector_count[cpu, {number}] = count(); }}"
 _SOFT = """
 tracepoint:irq:softirq_raise /@open && !@raised[cpu, args->vec]/ {{
     @raised[cpu, args->vec] = nsecs;
@@ -86,7 +88,8 @@ def text(vectors: Sequence[str], ipis: Sequence[str]) -> str:
     for number, vector in enumerate(vectors, _FIRST_VECTOR):
         entry, exit_ = (f"irq_vectors:{vector}_{end}" for end in ("entry", "exit"))
         account = _account("vector", f"cpu, {number}")
-        parts.append(_HARD.format(entry=entry, exit=exit_, number=number, name="", account=account))
+        form = _COUNTED if vector == "irq_work" else _HARD
+        parts.append(form.format(entry=entry, exit=exit_, number=number, name="", account=account))
     delay = _account("delay", "cpu, args->vec, $in, $by")
     parts.append(_SOFT.format(delay=delay, run=_account("soft", "cpu, args->vec, comm")))
     parts += [_IPI.format(event=e, map=_SENDERS[e][0], to=_SENDERS[e][1]) for e in ipis]
@@ -144,7 +147,7 @@ def _entries(
     figures = {name: maps[f"@{table}_{name}"] for name in _FIGURES if f"@{table}_{name}" in maps}
     for key in figures.get("count", {}):
         *fields, name = [*key.split(",", numbers), ""][: numbers + 1]
-        yield list(map(int, fields)), name, {f: values[key] for f, values in figures.items()}
+        yield list(map(int, fields)), name, {f: of[key] for f, of in figures.items() if key in of}
 
 
 def _pooled(found: list[dict[str, int]]) -> dict[str, int]:
