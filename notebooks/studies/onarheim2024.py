@@ -9,14 +9,15 @@
 # ---
 
 # %% [markdown]
-# # Do isolated CPUs protect an Ethernet responder from load?
+# # Do isolated CPUs protect an Ethernet, GPIO or PCIe responder from load?
 #
 # Onarheim, *Using the Linux Kernel PREEMPT_RT Patch in Mixed-Criticality Systems*, MSc thesis,
 # University of South-Eastern Norway, 2024. Its results are charts, so only the figures in its
 # prose can be compared.
 #
-# Three experiments make up the study: `onarheim2024`, `onarheim2024-cyclictest` and
-# `onarheim2024-stressors`. `campaign` may be a list, to show them together.
+# The experiments are `onarheim2024` (Ethernet), `onarheim2024-gpio` and `onarheim2024-pcie`, each
+# with a sweep named `-stressors`, and `onarheim2024-cyclictest`. `campaign` may be a list, to show
+# them together.
 #
 # Set `campaign` to a campaign of this study, relative to this folder. `dvc repro` runs the
 # notebook once for each.
@@ -49,6 +50,52 @@ study.figure("figure-4.3")
 
 # %%
 study.table("wake-ups")
+
+# %% [markdown]
+# ## Figures 4.4 to 4.7, A.1 and A.2: GPIO
+#
+# The responder waits for the line's interrupt, or reads the line every 5 us. The interrupt is
+# always on a housekeeping CPU. First the maxima and means with the kernel's driver as it is, then
+# with edges handled in the hard interrupt (`IRQF_NO_THREAD`).
+
+# %%
+study.figure("figure-4.4")
+
+# %%
+study.figure("figure-A.1")
+
+# %%
+study.figure("figure-4.5")
+
+# %%
+study.figure("figure-4.5-mean")
+
+# %%
+study.figure("figure-4.6")
+
+# %%
+study.figure("figure-A.2")
+
+# %%
+study.figure("figure-4.7")
+
+# %%
+study.figure("figure-4.7-mean")
+
+# %%
+study.table("gpio")
+
+# %% [markdown]
+# ## Figures 4.9 and 4.10: GPIO against the stressors
+
+# %%
+study.figure("figure-4.9")
+
+# %%
+study.figure("figure-4.10")
+
+# %%
+study.table("gpio-stressors")
 
 # %% [markdown]
 # ## Figures 4.11 to 4.13: UDP
@@ -102,6 +149,36 @@ study.figure("figure-A.5")
 study.table("stressors")
 
 # %% [markdown]
+# ## After Figures 4.31 to 4.35: PCIe
+#
+# The probe rings the card's doorbell, waits for its interrupt or polls every 5 us, and replies. The
+# charts have the layout of those for the thesis's last driver revision, but not its card or driver.
+
+# %%
+study.figure("figure-4.31")
+
+# %%
+study.figure("figure-4.31-mean")
+
+# %%
+study.figure("figure-4.33")
+
+# %%
+study.figure("figure-4.33-mean")
+
+# %%
+study.table("pcie")
+
+# %%
+study.figure("figure-4.34")
+
+# %%
+study.figure("figure-4.35")
+
+# %%
+study.table("pcie-stressors")
+
+# %% [markdown]
 # ## The claims
 #
 # Each test runs first on the published tables, then on this campaign. A claim holds if the
@@ -119,8 +196,10 @@ study.evidence()
 #
 # - The client is a Linux host, whose own jitter is in every round trip. The thesis measures with a
 #   dedicated board.
-# - Not reproduced: GPIO (Figures 4.4 to 4.10), PCIe and the XDMA driver's revisions (Figures 4.21
-#   to 4.35), and kernel accounting (Figures 4.19 and 4.20, Listings 3.3 to 3.6).
+# - A PCIe round trip is timed by the host, from its own doorbell. In the thesis the card times it.
+# - Not reproduced: the XDMA driver's modes and three revisions (Figures 4.21 to 4.33 and A.6 to
+#   A.9), whose stated figures are in the first table; the time inside GPIO's wake-up (Figure 4.8);
+#   and kernel accounting (Figures 4.19 and 4.20, Listings 3.3 to 3.6).
 
 # %%
 study.setup()

@@ -157,6 +157,29 @@ def test_onarheim_s_sweep_and_baseline():
     } == set(product(PLACES, (0, 1), [100_000]))
 
 
+def test_onarheim_s_gpio_and_pcie_rows():
+    periods, loads, waits = ("1ms", "10ms", "1s"), ("idle", "h1", "h2", "h3", "h4"), ("off", "5us")
+    axes = ("server.poll", "server.cpu", "period", "server.load")
+    for profile in ("onarheim-kernel", "onarheim-no-thread"):
+        found = levels("onarheim2024-gpio", *axes, **{"server.profile": profile})
+        assert found == set(product(waits, PLACES, periods, loads))
+    assert {(c.probe.poll, c.ends["client"].loads) for c in cells("onarheim2024-gpio")} == {
+        (None, ())
+    }
+    axes = ("poll", "settings.irq_cpu", "cpu", "period", "load")
+    assert levels("onarheim2024-pcie", *axes) == set(product(waits, PLACES, PLACES, periods, loads))
+    assert {tuple(cell.ends) for cell in cells("onarheim2024-pcie")} == {("client",)}
+
+
+@pytest.mark.parametrize(("device", "host"), [("gpio", "server"), ("pcie", "client")])
+def test_onarheim_s_sweeps_share_their_stressors(device, host):
+    def stressors(name):
+        return {(job["stressor"], job["host"]) for cell in cells(name) for job in jobs(cell)}
+
+    expected = {(stressor, host) for stressor, _ in stressors("onarheim2024-stressors")}
+    assert stressors(f"onarheim2024-{device}-stressors") == expected
+
+
 @pytest.mark.parametrize("study", ["gutierrez2018", "yoon2009", "silva2010"])
 def test_a_local_variant_tunes_only_its_processes(study):
     for cell in cells(f"{study}-local"):

@@ -3,6 +3,7 @@
 import csv
 import shutil
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 
 import numpy as np
@@ -193,11 +194,44 @@ def onarheim_runs(folder, **options):
 def test_onarheim_on_planted_runs(study, tmp_path):
     found = study("onarheim2024", onarheim_runs(tmp_path))
     assert list(verdicts(found.on_measured).values()) == [HOLDS] * 8
-    assert [j.claim.name for j in found.on_measured if "GPIO" in j.reason] == [
-        "tickless-gpio-slower",
-        "polling-steadier",
-    ]
     assert found.table("stressors").rows[0]["stressor"] == "access"
+
+
+def devices(factors, repeat, sign=1):
+    """The thesis's effects, or with a sign of -1 their opposites."""
+    own = {name.removeprefix("server."): level for name, level in factors.items()}
+    stressor, loaded = own.get("load.stressor"), own.get("load") != "idle"
+    if own.get("transport") == "xdma" or own.get("period") == "1s" or (stressor or "") > "b":
+        return None
+    if stressor:
+        return flat(25 if own["poll"] == "5us" and stressor != "alarm" else 90, repeat, 5)
+    effect = 10 * (own["cpu"] == "isolated")
+    if own["poll"] == "off" and loaded:
+        effect += 25 if own.get("profile") == "onarheim-no-thread" else 40
+    return flat(100 + sign * effect, repeat, 5)
+
+
+@pytest.mark.parametrize(("sign", "verdict"), [(1, HOLDS), (-1, FAILS)])
+def test_onarheims_gpio_and_pcie_claims_follow_the_data(study, tmp_path, sign, verdict):
+    times = partial(devices, sign=sign)
+    runs = [
+        run for name in ("gpio", "pcie") for run in planted(tmp_path, f"onarheim2024-{name}", times)
+    ]
+    names = ["tickless-gpio-slower", "no-thread-helps", "polling-steadier", "pcie-polling-steadier"]
+    assert verdicts(study("onarheim2024", runs).on_measured) == dict.fromkeys(names, verdict)
+
+
+def test_a_sweep_stands_beside_the_prose_but_never_beside_xdmas_figures(study, tmp_path):
+    names = ("onarheim2024-gpio-stressors", "onarheim2024-pcie-stressors")
+    found = study(
+        "onarheim2024", [r for n in names for r in planted(tmp_path, n, devices, repeats=1)]
+    )
+    here = {row["case"]: row["here"] for row in found.table("stated").rows}
+    assert here["GPIO by interrupt"] == "91 us over 4 stressors (measured)"
+    assert here["GPIO by polling"] == "3 of 4 are under 30 us (measured)"
+    assert {text[:14] for case, text in here.items() if "XDMA" in case} == {"not reproduced"}
+    for name in ("figure-4.10", "figure-4.35"):
+        assert sum(bar.get_height() for bar in found.draw(name).axes[1].patches) == 4
 
 
 def test_onarheims_notebook_runs(tmp_path, repo):

@@ -21,7 +21,7 @@ CARDS = ("uio", "xdma")
 
 _NUMBER = r"(0[xX][0-9a-fA-F]+|[0-9]+)"
 _WRITES = ("doorbell", "status", "reply")
-_PLAIN = ("map", "bytes", "channel")
+_PLAIN = ("map", "bar", "bytes", "channel")
 
 
 def _check_file(path: object) -> object:

@@ -7,6 +7,7 @@ from typing import Any
 
 from jitterlab.analysis.distribution import Distribution
 from jitterlab.analysis.summary import microseconds
+from jitterlab.plan.devices import CARDS
 from jitterlab.store.record import RunRecord
 from jitterlab.studies.measured import Group, load_name, worst_us
 from jitterlab.studies.sheet import Conditions
@@ -19,6 +20,9 @@ PLACEMENTS = [{"irq": irq, "cpu": cpu} for irq, cpu in itertools.product(CPUS, C
 BEST: dict[str, Any] = PLACEMENTS[-1]
 _MIGRATION = "sysctl.kernel.timer_migration"
 NAMES = {"max": "highest", "mean": "mean", "udp": "UDP", "tcp": "TCP"}
+NAMES |= {"gpio": "GPIO", "pcie": "PCIe"}
+INTERRUPT, POLLING = WAITS = ("interrupt", "polling")
+UNMODIFIED, NO_THREAD = "unmodified", "IRQF_NO_THREAD"
 SWEEP_BOUND_US = 350
 
 
@@ -30,14 +34,27 @@ def conditions_of(record: RunRecord) -> Conditions | None:
         return {"cpu": probe.get("cpu"), "migration": migration, "load": load}
     if probe.get("mode") != "ping":
         return None
-    stressor = record.factors.get("server.load.stressor")
+    stressor = record.factors.get("server.load.stressor") or record.factors.get("load.stressor")
     return {
-        "transport": probe.get("transport"),
-        "irq": settings.get("server", {}).get("irq_cpu"),
-        "cpu": asked.get("responder", {}).get("cpu"),
+        **_under_test(asked),
         "period": format_duration(probe.get("period_ns", 0)),
         **({"stressor": stressor} if stressor else {"load": load}),
     }
+
+
+def _under_test(asked: dict[str, Any]) -> Conditions:
+    """The system under test is the server, or with a card the client."""
+    transport = asked["probe"].get("transport")
+    role, key = ("client", "probe") if transport in CARDS else ("server", "responder")
+    program, settings = asked.get(key, {}), asked.get("settings", {}).get(role, {})
+    wait = POLLING if program.get("poll_ns") else INTERRUPT
+    placement = {"irq": settings.get("irq_cpu"), "cpu": program.get("cpu")}
+    if transport in CARDS:
+        return {"transport": "pcie", "driver": transport, "wait": wait, **placement}
+    if transport == "gpio":
+        driver = NO_THREAD if "no-thread" in str(settings.get("kernel.patches")) else UNMODIFIED
+        return {"transport": transport, "driver": driver, "wait": wait, "cpu": placement["cpu"]}
+    return {"transport": transport, **placement}
 
 
 def run_figures(record: RunRecord, found: Distribution) -> Figures:
@@ -50,6 +67,11 @@ def time_us(group: Group | None, figure: str) -> float | None:
 
 def groups_with(data: Data, *names: str, **where: Any) -> list[Group]:
     return [g for g in data.measured.select(**where) if g.conditions.keys() >= set(names)]
+
+
+def of_one_driver(groups: list[Group]) -> list[Group]:
+    """Drivers are never mixed in a chart: the first counts."""
+    return [g for g in groups if g.conditions.get("driver") == groups[0].conditions.get("driver")]
 
 
 def worst_first(data: Data, **where: Any) -> list[Group]:

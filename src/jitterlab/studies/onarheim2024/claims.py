@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -13,15 +13,18 @@ from jitterlab.studies.onarheim2024.cells import (
     BEST,
     CPUS,
     HOUSEKEEPING,
+    INTERRUPT,
     ISOLATED,
     NAMES,
+    NO_THREAD,
     PLACEMENTS,
+    POLLING,
     SWEEP_BOUND_US,
+    UNMODIFIED,
 )
 from jitterlab.studies.sheet import Sheet, UntestableError
 
 _LEAST_STRESSORS = 20  # The fewest of which 95% leaves one out.
-_NO_GPIO = "it needs GPIO or PCIe, which jitterlab does not measure"
 
 
 def _matrix(sheet: Sheet, transport: str) -> dict[str, Any]:
@@ -100,6 +103,51 @@ def _share_above(reference: str | None, sheet: Sheet) -> pd.Series[float]:
     return maxima.gt(bound, axis=0).sum(axis=1) / maxima.count(axis=1)
 
 
+def _device(sheet: Sheet, transport: str, **where: str) -> dict[str, Any]:
+    """A device's best placement, with its first driver and the periods and loads measured."""
+    best = BEST if transport == "pcie" else {"cpu": ISOLATED}
+    cell = {"transport": transport, **best, "wait": INTERRUPT, **where}
+    drivers = sheet.levels("driver", load="idle", **cell)
+    cell["driver"] = UNMODIFIED if UNMODIFIED in drivers else drivers[0]
+    periods, loads = sheet.levels("period", load="idle", **cell), sheet.levels("load", **cell)
+    return cell | {"period": periods, "load": loads}
+
+
+def _highest(sheet: Sheet, cells: dict[str, Any], **other: Any) -> pd.Series[float]:
+    return sheet.get("max", **cells | other)
+
+
+def _tickless_gpio(sheet: Sheet) -> pd.Series[float]:
+    idle = partial(_highest, sheet, _device(sheet, "gpio"), load="idle")
+    return idle(cpu=ISOLATED) / idle(cpu=HOUSEKEEPING)
+
+
+def _no_thread(sheet: Sheet) -> pd.Series[float]:
+    cells = _device(sheet, "gpio", driver=UNMODIFIED)
+    loaded = partial(_highest, sheet, cells, load=_loaded(cells["load"]))
+    return loaded(driver=NO_THREAD) / loaded(driver=UNMODIFIED)
+
+
+def _polling_claim(name: str, transport: str) -> Claim:
+    def under_load(wait: str, sheet: Sheet) -> pd.Series[float]:
+        cells = _device(sheet, transport)
+        return _highest(sheet, cells, wait=wait, load=_loaded(cells["load"]))
+
+    def growth(wait: str, sheet: Sheet) -> pd.Series[float]:
+        idle = _highest(sheet, _device(sheet, transport), wait=wait, load="idle")
+        return under_load(wait, sheet).div(idle)
+
+    def ratio(of: Callable[..., pd.Series[float]], sheet: Sheet) -> pd.Series[float]:
+        return of(POLLING, sheet) / of(INTERRUPT, sheet)
+
+    texts = {"maximum under load": under_load, "the maximum's growth with load": growth}
+    checks = [
+        Check(f"{text}, polling / interrupt", partial(ratio, of), below=1)
+        for text, of in texts.items()
+    ]
+    return Claim(name, f"For {NAMES[transport]}, polling is steadier than interrupts", checks)
+
+
 def _by_transport(text: str, quantity: Any) -> list[Check]:
     return [Check(f"{text}, {t}", partial(quantity, t), above=1) for t in ("udp", "tcp")]
 
@@ -120,7 +168,14 @@ CLAIMS = [
         ],
     ),
     Claim(
-        "tickless-gpio-slower", "When idle, GPIO wakes a tickless CPU more slowly", needs=_NO_GPIO
+        "tickless-gpio-slower",
+        "When idle, GPIO wakes a tickless CPU more slowly",
+        [Check("idle maximum by interrupt, isolated / housekeeping", _tickless_gpio, above=1)],
+    ),
+    Claim(
+        "no-thread-helps",
+        "Under load, IRQF_NO_THREAD shortens GPIO's highest round trip",
+        [Check("maximum by interrupt, IRQF_NO_THREAD / unmodified", _no_thread, below=1)],
     ),
     Claim(
         "isolation-not-total",
@@ -140,7 +195,8 @@ CLAIMS = [
         "The mean depends more on the period than on the load",
         _by_transport("highest / lowest mean, by period over by load", _period_over_load),
     ),
-    Claim("polling-steadier", "Polling is steadier than interrupts", needs=_NO_GPIO),
+    _polling_claim("polling-steadier", "gpio"),
+    _polling_claim("pcie-polling-steadier", "pcie"),
     Claim(
         "stressors-worse-than-h4",
         "Over half of the stressors are worse for UDP than h4",

@@ -15,10 +15,15 @@ from jitterlab.studies.measured import Group
 from jitterlab.studies.onarheim2024.cells import (
     BEST,
     CPUS,
+    INTERRUPT,
     LOADS,
     NAMES,
+    NO_THREAD,
     PLACEMENTS,
+    POLLING,
+    UNMODIFIED,
     groups_with,
+    of_one_driver,
     time_us,
     worst_first,
 )
@@ -104,11 +109,35 @@ def _placements(number: int, transport: str, name: str, data: Data) -> Figure | 
     if len({(group.conditions["irq"], group.conditions["cpu"]) for group in groups}) < 2:
         return None
     loads = _ordered_loads(groups)
-    series = {
-        "IRQ {irq}, responder {cpu}".format(**placement): [{**placement, "load": x} for x in loads]
-        for placement in PLACEMENTS
-    }
+    series = _series("IRQ {irq}, responder {cpu}", PLACEMENTS, loads)
     title = f"Fig. 4.{number}. {NAMES[name].capitalize()} round trip, {NAMES[transport]}"
+    return _by_period(title, groups, name, loads, series, _SHADES)
+
+
+def _series(
+    label: str, placements: Sequence[dict[str, Any]], loads: Sequence[str]
+) -> dict[str, list[dict[str, Any]]]:
+    return {label.format(**at): [{**at, "load": load} for load in loads] for at in placements}
+
+
+def _gpio(lead: str, name: str, driver: str, wait: str, data: Data) -> Figure | None:
+    groups = groups_with(data, "load", transport="gpio", driver=driver, wait=wait)
+    if not groups:
+        return None
+    loads = _ordered_loads(groups)
+    series = _series("responder {cpu}", [{"cpu": cpu} for cpu in CPUS], loads)
+    title = f"{lead}. {NAMES[name].capitalize()} round trip, GPIO by {wait}, {driver} driver"
+    return _by_period(title, groups, name, loads, series, _SHADES[:2])
+
+
+def _pcie(number: int, name: str, wait: str, data: Data) -> Figure | None:
+    """In the layout of the thesis's last XDMA revision, on whichever card the bench has."""
+    groups = of_one_driver(groups_with(data, "load", transport="pcie", wait=wait))
+    if not groups:
+        return None
+    loads, driver = _ordered_loads(groups), groups[0].conditions["driver"]
+    series = _series("IRQ {irq}, probe {cpu}", PLACEMENTS, loads)
+    title = f"As Fig. 4.{number}. {NAMES[name].capitalize()} round trip, PCIe ({driver}) by {wait}"
     return _by_period(title, groups, name, loads, series, _SHADES)
 
 
@@ -122,11 +151,13 @@ def _sockets_and_pipes(number: int, transport: str, data: Data) -> Figure | None
     return _by_period(title, groups, "max", ["h1, h2", "h3, h4"], series)
 
 
-def _sweep(number: int, transport: str, data: Data) -> Figure | None:
-    groups = [g for g in groups_with(data, "stressor", transport=transport) if time_us(g, "max")]
+def _sweep(number: int, transport: str, data: Data, **wait: str) -> Figure | None:
+    swept = groups_with(data, "stressor", transport=transport, **wait)
+    groups = of_one_driver([group for group in swept if time_us(group, "max")])
     if not groups:
         return None
-    title = f"Fig. 4.{number}. {NAMES[transport]} against {len(groups)} stressors"
+    lead, what = "As " * (transport == "pcie"), " by ".join([NAMES[transport], *wait.values()])
+    title = f"{lead}Fig. 4.{number}. {what} against {len(groups)} stressors"
     figure, axes = drawing.panels(title, groups, 1, 2, 2.6)
     for ax, name in zip(axes, ("mean", "max"), strict=True):
         values = np.array([time_us(group, name) for group in groups], float)
@@ -158,6 +189,14 @@ FIGURES: dict[str, Callable[[Data], Figure | None]] = {
     "figure-4.1": partial(_wakeups, 1, "on"),
     "figure-4.2": partial(_wakeups, 2, "off"),
     "figure-4.3": _migration,
+    "figure-4.4": partial(_gpio, "Fig. 4.4", "max", UNMODIFIED, INTERRUPT),
+    "figure-4.5": partial(_gpio, "Fig. 4.5", "max", UNMODIFIED, POLLING),
+    "figure-4.6": partial(_gpio, "Fig. 4.6", "max", NO_THREAD, INTERRUPT),
+    "figure-4.7": partial(_gpio, "Fig. 4.7", "max", NO_THREAD, POLLING),
+    "figure-4.5-mean": partial(_gpio, "As Fig. 4.5", "mean", UNMODIFIED, POLLING),
+    "figure-4.7-mean": partial(_gpio, "As Fig. 4.7", "mean", NO_THREAD, POLLING),
+    "figure-4.9": partial(_sweep, 9, "gpio", wait=INTERRUPT),
+    "figure-4.10": partial(_sweep, 10, "gpio", wait=POLLING),
     "figure-4.11": partial(_placements, 11, "udp", "max"),
     "figure-4.12": partial(_placements, 12, "udp", "mean"),
     "figure-4.13": partial(_sockets_and_pipes, 13, "udp"),
@@ -166,5 +205,13 @@ FIGURES: dict[str, Callable[[Data], Figure | None]] = {
     "figure-4.16": partial(_placements, 16, "tcp", "mean"),
     "figure-4.17": partial(_sockets_and_pipes, 17, "tcp"),
     "figure-4.18": partial(_sweep, 18, "tcp"),
+    "figure-4.31": partial(_pcie, 31, "max", INTERRUPT),
+    "figure-4.31-mean": partial(_pcie, 31, "mean", INTERRUPT),
+    "figure-4.33": partial(_pcie, 33, "max", POLLING),
+    "figure-4.33-mean": partial(_pcie, 33, "mean", POLLING),
+    "figure-4.34": partial(_sweep, 34, "pcie", wait=INTERRUPT),
+    "figure-4.35": partial(_sweep, 35, "pcie", wait=POLLING),
+    "figure-A.1": partial(_gpio, "Fig. A.1", "mean", UNMODIFIED, INTERRUPT),
+    "figure-A.2": partial(_gpio, "Fig. A.2", "mean", NO_THREAD, INTERRUPT),
     "figure-A.5": _worst_stressors,
 }

@@ -3,14 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from jitterlab.studies.exhibits import Exhibit
 from jitterlab.studies.measured import Group, load_label
-from jitterlab.studies.onarheim2024.cells import SWEEP_BOUND_US, groups_with, time_us, worst_first
+from jitterlab.studies.onarheim2024.cells import (
+    INTERRUPT,
+    NAMES,
+    POLLING,
+    groups_with,
+    of_one_driver,
+    time_us,
+    worst_first,
+)
+from jitterlab.studies.published import Row
 from jitterlab.studies.study import Data
+
+_SWEEPS = {
+    "UDP": {"transport": "udp"},
+    "GPIO by interrupt": {"transport": "gpio", "wait": INTERRUPT},
+    "GPIO by polling": {"transport": "gpio", "wait": POLLING},
+}
 
 
 def _table(title: str, groups: list[Group]) -> Exhibit | None:
@@ -23,12 +39,32 @@ def _table(title: str, groups: list[Group]) -> Exhibit | None:
     return Exhibit(title, [row(group) for group in groups]) if groups else None
 
 
+def _matrix(transport: str, data: Data) -> Exhibit | None:
+    return _table(f"{NAMES[transport]} round trips", groups_with(data, "load", transport=transport))
+
+
+def _sweep(transports: tuple[str, ...], data: Data) -> Exhibit | None:
+    groups = [group for group in worst_first(data) if group.conditions["transport"] in transports]
+    names = " and ".join(NAMES[transport] for transport in transports)
+    return _table(f"{names} round trips by stressor", groups)
+
+
+def _beside(stated: Row, data: Data) -> str:
+    """What this campaign's sweep shows of a figure from the thesis's prose."""
+    where = next((v for start, v in _SWEEPS.items() if stated["case"].startswith(start)), None)
+    if where is None:
+        return "not reproduced: it needs the thesis's card and driver"
+    groups = of_one_driver(groups_with(data, "stressor", **where))
+    if not groups:
+        return "not measured in this campaign"
+    maxima = [time_us(group, "max") or np.inf for group in groups]
+    if stated["relation"] == "exactly":
+        return f"{max(maxima):,.0f} us over {len(groups)} stressors ({groups[0].source})"
+    under = sum(highest < stated["value"] for highest in maxima)
+    return f"{under} of {len(groups)} are under {stated['value']} us ({groups[0].source})"
+
+
 def _stated(data: Data) -> Exhibit:
-    groups = groups_with(data, "stressor", transport="udp")
-    here = "not measured in this campaign"
-    if groups:
-        under = sum((time_us(group, "max") or np.inf) < SWEEP_BOUND_US for group in groups)
-        here = f"{under} of {len(groups)} are under {SWEEP_BOUND_US} us ({groups[0].source})"
     rows = [
         {
             "section": str(row["section"]),
@@ -37,7 +73,7 @@ def _stated(data: Data) -> Exhibit:
             "published": f"{row['relation']} {row['value']:,} {row['unit']}".removeprefix(
                 "exactly "
             ),
-            "here": here if row["case"].startswith("UDP") else "not reproduced",
+            "here": _beside(row, data),
         }
         for row in data.stated
     ]
@@ -46,8 +82,9 @@ def _stated(data: Data) -> Exhibit:
 
 TABLES: dict[str, Callable[[Data], Exhibit | None]] = {
     "wake-ups": lambda data: _table("Wake-up latency", groups_with(data, "migration")),
-    "udp": lambda data: _table("UDP round trips", groups_with(data, "load", transport="udp")),
-    "tcp": lambda data: _table("TCP round trips", groups_with(data, "load", transport="tcp")),
-    "stressors": lambda data: _table("Round trips by stressor", worst_first(data)),
+    **{name: partial(_matrix, name) for name in ("udp", "tcp", "gpio", "pcie")},
+    "stressors": partial(_sweep, ("udp", "tcp")),
+    "gpio-stressors": partial(_sweep, ("gpio",)),
+    "pcie-stressors": partial(_sweep, ("pcie",)),
     "stated": _stated,
 }
