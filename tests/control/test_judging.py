@@ -92,3 +92,10 @@ def test_missing_stamps_and_early_replies_are_never_silent(parts, role, counts, 
     record = judge(parts)
     (said,) = record.reasons + record.flags
     assert (record.status, said[: len(remark)]) == (status, remark)
+
+
+def test_a_link_that_xdp_reset_only_flags_the_run(parts):
+    parts["client"]["record"]["requested"]["responder"]["transport"] = "xdp"
+    parts["client"]["proof"]["after"]["link"] = {"carrier_changes": "4"}
+    record = judge(parts)
+    assert (record.status, "the link went down" in record.flags[0]) == ("valid", True)

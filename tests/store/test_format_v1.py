@@ -45,3 +45,13 @@ def test_todays_probe_writes_what_is_read(probe, tmp_path):
     options = ["--period", "1ms", "--count", "50", "--work", "100us", "--json"]
     said = subprocess.check_output([probe, "cycle", *options, "--output", tmp_path / "p"])
     agrees_with_the_probe(tmp_path / "p", json.loads(said))
+
+
+@pytest.mark.parametrize("names", [["joined"], ["ping.bin", "respond.bin"]])
+def test_timestamped_data_of_format_1(repo, names):
+    paths = [repo / "tests/fixtures/format-v1/timestamps" / name for name in names]
+    turnaround = jitterlab.summary(paths, metric="turnaround").iloc[0]
+    assert (turnaround["count"], round(turnaround.min_us, 1)) == (40, 334.9)
+    means = jitterlab.parts(paths).iloc[0]
+    round_trip = means[["send_path_us", "network_us", "turnaround_us", "receive_path_us"]].sum()
+    assert round_trip == pytest.approx(596.279, abs=1e-3)  # The mean that the probe printed.

@@ -16,15 +16,20 @@ def judge(parts: Mapping[str, dict[str, Any]]) -> RunRecord:
     client = parts["client"]
     record = RunRecord(**client["record"], started=client["started"], counts=client["counts"])
     obstacles: list[str] = []
+    ends = (record.requested.get(end, {}) for end in ("probe", "responder"))
+    uses_xdp = any(end.get("transport") == "xdp" for end in ends)
     for role, part in parts.items():
         proof = record.proof[role] = part["proof"]
         wanted = record.requested.get("probe" if role == "client" else "responder", {})
         problems = [part["interruption"]] if part.get("interruption") else []
         problems += [*part["problems"], *_mismatches(proof), *_probe_mismatches(wanted, proof)]
         problems += _stamp_problems(part["counts"])
+        # Some drivers reset the link whenever an XDP program comes or goes.
+        remarks = list(part["flags"])
+        (remarks if uses_xdp else problems).extend(_link_change(proof))
         obstacles += [f"{proof['host']}: {text}" for text in part["obstacles"]]
         record.reasons += [f"{proof['host']}: {text}" for text in dict.fromkeys(problems)]
-        flags = (*part["flags"], *_flags(proof), *_path_flags(part["counts"]))
+        flags = (*remarks, *_flags(proof), *_path_flags(part["counts"]))
         record.flags += [f"{proof['host']}: {text}" for text in flags]
         if role != "client" and part["counts"]:
             proof["counts"] = part["counts"]
@@ -54,8 +59,12 @@ def _mismatches(proof: Mapping[str, Any]) -> Iterator[str]:
         for name in _MUST_NOT_CHANGE:
             if before[name] != after[name]:
                 yield f"{name} changed during the cell: {_change(before[name], after[name])}"
-        if before["link"] != after["link"]:
-            yield f"the link went down or changed: {_change(before['link'], after['link'])}"
+
+
+def _link_change(proof: Mapping[str, Any]) -> Iterator[str]:
+    before, after = proof.get("before"), proof.get("after")
+    if before and after and before["link"] != after["link"]:
+        yield f"the link went down or changed: {_change(before['link'], after['link'])}"
 
 
 def _change(before: Any, after: Any) -> str:
