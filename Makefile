@@ -18,6 +18,7 @@ help:
 	@echo "make test         set up, lint, type-check, test"
 	@echo "make test-vm      the guest tests that CI runs; test-vm-all: all of them"
 	@echo "make bench        speed, as ratios within one run (BENCH=NAME for one of bench/)"
+	@echo "make fuzz         fuzz the packet and sample-file parsers, FUZZ_SECONDS (600) each"
 	@echo "make notebook     open JupyterLab"
 	@echo "make setup        only the set-up: system packages, .venv/, responder/jitterprobe"
 	@echo "make lock         pin the Python packages anew (needs uv)"
@@ -68,6 +69,7 @@ do-test-vm: setup-vm
 	$(PYTEST_AS_ROOT) -m vm_ci
 
 do-test-vm-all: setup-vm
+	@setup/system-packages setup/packages-kernel.txt
 	$(PYTEST_AS_ROOT) -m vm
 
 BENCH ?= $(basename $(notdir $(wildcard bench/[a-z]*.py)))
@@ -75,6 +77,13 @@ do-bench: setup-bench
 	@missed=; for name in $(BENCH); do \
 		echo "== $$name"; $(AS_ROOT) $(BIN)/python bench/$$name.py || missed="$$missed $$name"; \
 	done; test -z "$$missed" || { echo "Missed:$$missed"; exit 1; }
+
+FUZZ_SECONDS ?= 600
+fuzz: setup-test
+	$(MAKE) -C responder fuzz FUZZ_SECONDS=$(FUZZ_SECONDS)
+	test -d .venv/fuzz || $(BIN)/pip install --quiet --no-deps --target .venv/fuzz 'atheris>=2.3,<4'
+	PYTHONPATH=.venv/fuzz $(BIN)/python tests/support/fuzz_probefile.py .venv/fuzz/corpus \
+		-max_total_time=$(FUZZ_SECONDS) -artifact_prefix=.venv/fuzz/
 
 notebook: setup
 	@jupytext-config --settings-file .venv/etc/jupyter/labconfig/default_setting_overrides.json \

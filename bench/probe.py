@@ -94,9 +94,11 @@ class Bench:
     def sockperf(self, transport: str) -> Figures:
         port = next(self.ports)
         both = f"-i {SERVER} -p {port} --nonblocked {'--tcp' * (transport == 'tcp')}"
-        client = f"sockperf ping-pong {both} -m {SIZE} --mps 1000 -t 1 --full-rtt --no-rdtsc"
+        client = f"sockperf ping-pong {both} -m {SIZE} --mps 1000 -t 1 --full-rtt"
         report = self.pinned(f"sockperf server {both}", port, client)
         found = dict(re.findall(r"percentile ([\d.]+) = +([\d.]+)", report))
+        if not found:
+            sys.exit(f"sockperf measured nothing. Is the machine busy?\n{report}")
         return {"median": float(found["50.000"]), "p99": float(found["99.000"])}
 
     def irtt(self) -> Figures:
@@ -225,10 +227,12 @@ def groups(bench: Bench) -> dict[str, Group]:
         paths["udp with stamps"] = partial(bench.ping, "udp", wait, "--timestamps software")
         rows = [Row("median", name, "udp") for name in paths if name != "udp"]
         found[f"paths-{wait}"] = Group(paths, [*rows, Row("median", "xdp", "raw")])
-    found["irtt"] = Group(
-        {"probe": partial(bench.ping, "udp", "block"), "irtt": bench.irtt},
-        [Row("median", "probe", "irtt")],
-    )
+    # It has no target, and Debian's package starts a public server, so `make` does not install it.
+    if shutil.which("irtt"):
+        found["irtt"] = Group(
+            {"probe": partial(bench.ping, "udp", "block"), "irtt": bench.irtt},
+            [Row("median", "probe", "irtt")],
+        )
     return found
 
 
@@ -286,7 +290,7 @@ def main() -> int:
         parser.error("a 95% interval takes at least 6 --pairs")
     if os.geteuid() or len(os.sched_getaffinity(0)) < 2:
         parser.error("it needs root and two CPUs")
-    if missing := [tool for tool in ("sockperf", "irtt", "cyclictest") if not shutil.which(tool)]:
+    if missing := [tool for tool in ("sockperf", "cyclictest") if not shutil.which(tool)]:
         parser.error(f"{', '.join(missing)} not found: `make bench` installs the peers")
     met = True
     with tempfile.TemporaryDirectory() as folder, namespaces() as (client, server):

@@ -12,6 +12,7 @@ ifdef CROSS_COMPILE
 CC := $(CROSS_COMPILE)gcc
 endif
 CFLAGS ?= -O2 -g
+CLANG ?= clang
 CLANG_FORMAT ?= clang-format
 CLANG_TIDY ?= clang-tidy
 
@@ -34,11 +35,15 @@ LINK := $(CC) -pthread -Wl,-z,now $(if $(filter 1,$(STATIC)),-static) $(SANITIZE
 
 SOURCES := $(wildcard src/*.c src/*/*.c)
 TEST_SOURCES := $(wildcard tests/*.c)
+FUZZ_SOURCES := $(wildcard fuzz/*.c)
+PARSERS := src/packet.c src/transport/stream.c $(addprefix src/ethercat/,frame.c devices.c master.c)
+CHECKED := $(SOURCES) $(TEST_SOURCES) $(FUZZ_SOURCES)
+FUZZ_SECONDS ?= 600
 HEADERS := $(wildcard src/*.h src/*/*.h tests/*.h)
 OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out $(LEFT_OUT),$(SOURCES)))
 TEST_OBJECTS := $(TEST_SOURCES:%.c=$(BUILD)/%.o)
 
-.PHONY: all test test-sanitize lint format clean FORCE
+.PHONY: all test test-sanitize fuzz lint format clean FORCE
 .DELETE_ON_ERROR:
 
 all: $(PROBE)
@@ -64,15 +69,26 @@ test: $(BUILD)/unit-tests
 test-sanitize:
 	$(MAKE) BUILD=$(BUILD)/sanitize SANITIZE=1 test
 
+$(BUILD)/fuzzer: $(FUZZ_SOURCES) $(PARSERS) $(HEADERS)
+	@mkdir -p $(@D)
+	$(CLANG) $(LANGUAGE) -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
+		-o $@ $(filter %.c,$^)
+
+fuzz: $(BUILD)/fuzzer
+	@mkdir -p $(BUILD)/corpus
+	$< $(BUILD)/corpus -dict=fuzz/parsers.dict -max_len=140000 -len_control=20 \
+		-max_total_time=$(FUZZ_SECONDS) -artifact_prefix=$(BUILD)/
+
 lint:
-	$(CLANG_FORMAT) --dry-run --Werror $(SOURCES) $(TEST_SOURCES) $(HEADERS)
-	$(CC) $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only $(SOURCES) $(TEST_SOURCES)
-	$(CLANG_TIDY) --quiet $(SOURCES) $(TEST_SOURCES) -- $(LANGUAGE) -fno-caret-diagnostics
+	$(CLANG_FORMAT) --dry-run --Werror $(CHECKED) $(HEADERS)
+	$(CC) $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only $(CHECKED)
+	$(CLANG_TIDY) --quiet $(CHECKED) -- $(LANGUAGE) -fno-caret-diagnostics
 
 format:
-	$(CLANG_FORMAT) -i $(SOURCES) $(TEST_SOURCES) $(HEADERS)
+	$(CLANG_FORMAT) -i $(CHECKED) $(HEADERS)
 
 clean:
-	rm -rf $(PROBE) $(addprefix $(BUILD)/,src/*.[od] src/*/*.[od] tests/*.[od] flags unit-tests sanitize)
+	rm -rf $(PROBE) $(addprefix $(BUILD)/,src/*.[od] src/*/*.[od] tests/*.[od] flags unit-tests sanitize) \
+		$(addprefix $(BUILD)/,xdp fuzz fuzzer)
 
 -include $(OBJECTS:.o=.d) $(TEST_OBJECTS:.o=.d)

@@ -62,13 +62,6 @@ enum receipt stream_read(struct stream *stream, bool block, struct message *mess
     return stream_next(stream, message);
 }
 
-void stream_note_sent(struct stream *stream, size_t size)
-{
-    stream->bytes_sent += (uint32_t)size;
-    if (stream->transport->stamps)
-        stamps_stream_sent(stream->transport->stamps, stream->fd, stream->bytes_sent);
-}
-
 bool stream_flush(struct stream *stream)
 {
     if (stream->backlog_size == 0)

@@ -26,7 +26,12 @@ enum receipt stream_next(struct stream *stream, struct message *message);
 enum receipt stream_read(struct stream *stream, bool block, struct message *message);
 
 /* Counts a packet that has been sent, or whose rest is the backlog. */
-void stream_note_sent(struct stream *stream, size_t size);
+static inline void stream_note_sent(struct stream *stream, size_t size)
+{
+    stream->bytes_sent += (uint32_t)size;
+    if (stream->transport->stamps)
+        stamps_stream_sent(stream->transport->stamps, stream->fd, stream->bytes_sent);
+}
 
 /* Sends what the socket takes of the backlog. False when the connection is gone. */
 bool stream_flush(struct stream *stream);
