@@ -15,7 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -194,7 +194,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Group:
-    contenders: dict[str, Callable[[], Figures]]
+    contenders: Mapping[str, Callable[[], Figures]]
     rows: list[Row]
 
 

@@ -135,7 +135,7 @@ void sample_file_add(struct sample_file *file, const struct sample *sample, int6
         put_record(file, file->layout == LAYOUT_RESPONDER ? slot.seq : file->next_seq++, &slot,
                    slot.outcome);
         slot.scheduled_ns += period_ns;
-        slot.seq += slot.slots > 1;
+        slot.seq += slot.slots > 1; /* a request's may be INT64_MAX */
     }
 }
 

@@ -7,7 +7,7 @@ import pytest
 from support.probe import LOST, SERVER_MAC, SKIPPED
 
 RAW = "--transport raw --interface eth0"
-PERIOD_NS, LEAD_NS = 5_000_000, 2_000_000
+PERIOD_NS, LEAD_NS, WARMUP_SLOTS = 5_000_000, 2_000_000, 10
 TIMED = "--period 5ms --txtime 2ms --timeout 300ms --count 60"
 
 
@@ -19,7 +19,7 @@ TIMED = "--period 5ms --txtime 2ms --timeout 300ms --count 60"
 )
 def test_each_missed_launch_counts_once(start, link, pretending, tmp_path, respond, ping):
     start(f"respond {respond}", link.server)
-    flags = f"ping {ping} {TIMED} --spike-fd 2 --spike-threshold 1ns"
+    flags = f"ping {ping} {TIMED} --warmup 50ms --spike-fd 2 --spike-threshold 1ns"
     process = start(flags, [*link.client, *pretending(ETF=tmp_path / "etf")])
     summary = process.finish()
     packets = [map(int, line.split()) for line in (tmp_path / "etf").read_text().splitlines()]
@@ -27,8 +27,8 @@ def test_each_missed_launch_counts_once(start, link, pretending, tmp_path, respo
     for seq, is_notice, launch_ns in packets:
         if is_notice:
             notices.append(launch_ns)
-        else:
-            assert launches.setdefault(seq, launch_ns) % PERIOD_NS == 0
+        elif seq >= WARMUP_SLOTS:
+            assert launches.setdefault(seq - WARMUP_SLOTS, launch_ns) % PERIOD_NS == 0
     assert {launch_ns % PERIOD_NS for launch_ns in notices} == {1}
 
     refused = {seq for seq in launches if seq % 10 in (3, 5)}

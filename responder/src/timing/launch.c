@@ -35,6 +35,7 @@ struct launcher *launcher_open(int fd, const struct options *options, struct err
         return NULL;
     launcher->period_ns = options->period_ns;
     launcher->lead_ns = options->txtime_ns;
+    launcher->warmup_ns = options->warmup_ns;
     offset_start(&launcher->tai, CLOCK_TAI);
     return launcher;
 }
@@ -51,6 +52,7 @@ int64_t launcher_align(struct launcher *launcher, int64_t earliest_ns)
 {
     int64_t tai_ns = next_launch(launcher, earliest_ns);
 
+    launcher->warm_tai_ns = tai_ns + launcher->warmup_ns;
     return tai_ns - launcher->tai.ahead_ns - launcher->lead_ns;
 }
 
@@ -82,5 +84,6 @@ bool launcher_refused(struct launcher *launcher, int64_t tai_ns)
 
 bool launcher_dropped(const struct launcher *launcher, int64_t tai_ns)
 {
-    return tai_ns % launcher->period_ns == 0 && tai_ns != launcher->refused_tai_ns;
+    return tai_ns % launcher->period_ns == 0 && tai_ns >= launcher->warm_tai_ns &&
+           tai_ns != launcher->refused_tai_ns;
 }

@@ -11,7 +11,9 @@
 struct launcher {
     int64_t period_ns;
     int64_t lead_ns;
+    int64_t warmup_ns;
     struct offset tai;
+    int64_t warm_tai_ns;    /* misses before this are the warm-up's */
     int64_t planned_tai_ns; /* for the next send, or 0 */
     int64_t refused_tai_ns; /* the last that was counted when its send failed */
 };
@@ -19,7 +21,7 @@ struct launcher {
 /* NULL on failure. Free with free(). */
 struct launcher *launcher_open(int fd, const struct options *options, struct error *error);
 
-/* The first time from `earliest_ns` on at which a slot should be due. */
+/* When the first slot should be due, from `earliest_ns` on. */
 int64_t launcher_align(struct launcher *launcher, int64_t earliest_ns);
 
 /* Makes the next send the request of the slot that is due then. */
