@@ -83,6 +83,16 @@ study.figure("figure-4")
 study.table("interference")
 
 # %% [markdown]
+# ## Receive work and ksoftirqd
+#
+# At 200 Mbit/s the paper saw the traffic handled by `ksoftirqd`, an ordinary task that anything can
+# preempt. This table needs a campaign of `gutierrez2018-accounting`, and gives that thread's share
+# of the time in the `NET_RX` softirq.
+
+# %%
+study.table("ksoftirqd")
+
+# %% [markdown]
 # ## The claims
 #
 # Each test runs first on the published tables, then on this campaign. A claim holds if the

@@ -46,7 +46,10 @@ class Group:
 
 
 class Measured:
-    """Cells that differ in something the study does not know are never pooled: the first counts."""
+    """Cells that differ in something the study does not know are never pooled: the first counts.
+
+    Tracing costs time, so the timing of traced cells counts only where no cell is untraced.
+    """
 
     def __init__(
         self,
@@ -57,16 +60,25 @@ class Measured:
         self.runs = list(runs)
         self.left_out: list[str] = []
         self._groups: dict[Key, Group] = {}
-        for cell in into_cells(runs):
-            valid = [run for run in cell.valid if run.form]
+        self._accounted: dict[Key, Group] = {}
+        cells = [(cell, [run for run in cell.valid if run.form]) for cell in into_cells(runs)]
+        all_traced = all(_trace(valid[0]) for _, valid in cells if valid)
+        for cell, valid in cells:
             if not valid:
                 continue
-            conditions = conditions_of(valid[0].record)
-            if conditions is None or key_of(conditions) in self._groups:
+            conditions, trace = conditions_of(valid[0].record), _trace(valid[0])
+            homes = [self._groups] * (all_traced or not trace)
+            homes += [self._accounted] * ("server" in trace.get("accounting", []))
+            if conditions is None or all(key_of(conditions) in home for home in homes):
                 self.left_out.append(cell.label)
-            else:
+                continue
+            for home in homes:
                 group = Group(conditions, valid, metric or valid[0].record.metric)
-                self._groups[key_of(conditions)] = group
+                home.setdefault(key_of(conditions), group)
+
+    def accounted(self, **where: Any) -> list[Group]:
+        """The cells with kernel accounting on the server."""
+        return [group for group in self._accounted.values() if matches(group.conditions, where)]
 
     def find(self, **conditions: Any) -> Group | None:
         return self._groups.get(key_of(conditions))
@@ -83,6 +95,10 @@ class Measured:
         return source_of(self.select())
 
 
+def _trace(run: Run) -> dict[str, Any]:
+    return dict(run.record.requested.get("trace", {}))
+
+
 def source_of(groups: Sequence[Group]) -> str:
     return EMULATED if any(group.source == EMULATED for group in groups) else MEASURED
 
@@ -90,6 +106,7 @@ def source_of(groups: Sequence[Group]) -> str:
 def caption(groups: Sequence[Group]) -> str:
     """What must stand beside measured figures: their origin and the length of the runs."""
     origin = "EMULATED timing" if source_of(groups) == EMULATED else MEASURED
+    origin += ", traced" * any(_trace(group.runs[0]) for group in groups)
     lengths = unique(group.length for group in groups)
     return f"{origin}, {' or '.join(lengths[:3])}{' or others' * (len(lengths) > 3)} a cell"
 

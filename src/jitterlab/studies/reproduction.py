@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from jitterlab.analysis.distribution import describe
 from jitterlab.errors import unknown_name
 from jitterlab.store.run import Run
+from jitterlab.studies.accounting import receive_entries
 from jitterlab.studies.claims import UNTESTABLE, Finding, Judgement, judge
 from jitterlab.studies.drawing import Picture, styled
 from jitterlab.studies.exhibits import Exhibit
@@ -120,6 +121,7 @@ class Reproduction:
                 yield Entry(
                     group.conditions, figures, repeat, found.slots, group.source == EMULATED
                 )
+        yield from receive_entries(self.data.measured)
 
 
 def _named(kind: str, name: str, makers: Mapping[str, _Made]) -> _Made:

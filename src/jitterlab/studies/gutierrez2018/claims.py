@@ -44,6 +44,10 @@ def _growth(figure: str, profile: str, over: Any, under: str, sheet: Sheet) -> p
     return loaded / base
 
 
+def _ksoftirqd_share(profile: str, sheet: Sheet) -> pd.Series[float]:
+    return sheet.get("ksoftirqd_share", accounting="server", profile=profile, load=_OVERLOAD)
+
+
 CLAIMS = [
     Claim(
         "rt-bounds-stress",
@@ -128,7 +132,15 @@ CLAIMS = [
     Claim(
         "overload-ksoftirqd",
         "At 200 Mbit/s the receive work moves to ksoftirqd",
-        needs="it needs kernel accounting, which jitterlab does not record",
+        [
+            Check(
+                f"ksoftirqd's share of the server's NET_RX time under rx-overload, {profile}",
+                partial(_ksoftirqd_share, profile),
+                above=0.5,
+                log=False,
+            )
+            for profile in PROFILES
+        ],
     ),
     Claim(
         "local-priority",

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from jitterlab.analysis.summary import figures_of
+from jitterlab.studies.accounting import ksoftirqd_share, receive_work
 from jitterlab.studies.exhibits import Exhibit
 from jitterlab.studies.gutierrez2018.cells import (
     AFFINITIES,
@@ -91,6 +92,17 @@ def _interference(data: Data) -> Exhibit | None:
     return Exhibit("Periodic interference when idle", rows, note) if rows else None
 
 
+def _ksoftirqd(data: Data) -> Exhibit | None:
+    rows = []
+    for group in data.measured.accounted():
+        work, share = receive_work(group.runs, "softirq_run"), ksoftirqd_share(group.runs)
+        if work and share is not None:
+            figures = {"softirqs": work.count, "time (ms)": work.sum_ns / 1e6}
+            source = {"source": group.source, "length": group.length}
+            rows.append({**group.conditions, **source, **figures, "ksoftirqd (%)": 100 * share})
+    return Exhibit("Where the server does its receive work", rows) if rows else None
+
+
 TABLES: dict[str, Callable[[Data], Exhibit | None]] = {
     "table-1": partial(_paper_table, "I", STOCK),
     "table-2": partial(_paper_table, "II", NORMAL),
@@ -99,4 +111,5 @@ TABLES: dict[str, Callable[[Data], Exhibit | None]] = {
     "other-profiles": _other_profiles,
     "baseline": _baseline,
     "interference": _interference,
+    "ksoftirqd": _ksoftirqd,
 }
