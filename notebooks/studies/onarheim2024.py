@@ -131,6 +131,25 @@ study.figure("figure-4.17")
 study.table("tcp")
 
 # %% [markdown]
+# ## Figures 4.19, 4.20, A.3 and A.4: the Ethernet softirq
+#
+# These need a campaign of `onarheim2024-accounting`. Under h4 the thesis saw the mean delay double
+# and the highest grow tenfold, on an isolated CPU. `jitterlab accounting` prints the whole of
+# Listings 3.3 to 3.6.
+
+# %%
+study.figure("figure-4.19")
+
+# %%
+study.figure("figure-4.20")
+
+# %%
+study.figure("figure-A.3")
+
+# %%
+study.figure("figure-A.4")
+
+# %% [markdown]
 # ## Figures 4.14, 4.18 and A.5: the stressors
 #
 # Each stress-ng stressor gives one mean and one maximum, with interrupt and responder on isolated
@@ -198,8 +217,8 @@ study.evidence()
 #   dedicated board.
 # - A PCIe round trip is timed by the host, from its own doorbell. In the thesis the card times it.
 # - Not reproduced: the XDMA driver's modes and three revisions (Figures 4.21 to 4.33 and A.6 to
-#   A.9), whose stated figures are in the first table; the time inside GPIO's wake-up (Figure 4.8);
-#   and kernel accounting (Figures 4.19 and 4.20, Listings 3.3 to 3.6).
+#   A.9), whose stated figures are in the first table, and the time inside GPIO's wake-up
+#   (Figure 4.8).
 
 # %%
 study.setup()

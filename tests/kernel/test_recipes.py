@@ -8,6 +8,7 @@ from jitterlab.control.boot import checked_recipe
 from jitterlab.errors import InputError
 from jitterlab.host.boot import built
 from jitterlab.kernel.recipe import recipe_of
+from jitterlab.plan.planner import plan_experiment
 from jitterlab.plan.profiles import check_settings, load_profile, needs_reboot
 
 SHIPPED = ["gpio-sim", "onarheim-kernel", "onarheim-no-thread", "silva-stripped"]
@@ -93,3 +94,9 @@ def test_the_running_release_proves_the_build():
     assert states(patched, release) == states(plain, packaged) == ["reboot-needed"]
     assert states({"kernel": "rt"}, release) == ["reboot-needed"]
     assert states({"kernel": "rt"}, packaged) == states({}, release) == []
+
+
+def test_an_experiment_with_an_incomplete_build_is_refused_when_planned(tmp_path):
+    (tmp_path / "a.yml").write_text("duration: 1s\nsettings: {kernel.config.IGB: y}")
+    with pytest.raises(InputError, match="needs `kernel: rt`"):
+        plan_experiment(str(tmp_path / "a.yml"), None)

@@ -30,7 +30,7 @@ while time.monotonic() < end:
 def hog(seconds=120, priority=95, pause_s=0.9):
     """A load for an experiment's ``loads``."""
     command = ["python3", "-S", "-c", _HOG_PROGRAM, *map(str, (seconds, priority, pause_s))]
-    return {"jobs": [{"tool": "command", "user": "root", "command": command}]}
+    return {"jobs": [{"tool": "command", "user": "root", "args": command}]}
 
 
 def build_static_probe(folder):

@@ -1,6 +1,5 @@
 """A guest that goes down in the middle of a cell."""
 
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -14,16 +13,13 @@ pytestmark = [pytest.mark.vm, pytest.mark.timeout(1800)]
 SAMPLES = "find /var/lib/jitterlab/state/spool -name samples.bin -size +4k | wc -l"
 
 
-def test_a_rebooted_guest_costs_one_cell(start_lab, repo, tmp_path):
-    # Compiling under emulation takes minutes.
-    build = ["make", "-s", "-C", repo / "responder", "STATIC=1", f"BUILD={tmp_path / 'build'}"]
-    subprocess.run(build, check=True)
+def test_a_rebooted_guest_costs_one_cell(start_lab, static_probe, tmp_path):
     lab = start_lab(roles=("client",))
     guest = lab["client"]
     experiment = tmp_path / "loop.yml"
     experiment.write_text("probe: {mode: cycle, period: 10ms}\nduration: 30s\nrepeats: 2")
     options = {"experiment": experiment, "campaign": "c", "data_dir": tmp_path / "data"}
-    options["responder_binary"] = tmp_path / "build/jitterprobe"
+    options["responder_binary"] = static_probe
     with ThreadPoolExecutor() as pool:
         first = pool.submit(lab.playbook, "experiment", check=False, **options)
         wait_for(

@@ -43,7 +43,7 @@ def test_explain_says_when_the_buffer_was_too_small(lab, static_probe, tmp_path)
         "sleep 3; pkill -STOP -x jitterprobe; "
         "cyclictest -q -a 1 -i 1000 -l 2000 --default-system; pkill -CONT -x jitterprobe; sleep 60"
     )
-    job = {"tool": "command", "user": "root", "command": ["sh", "-c", stall]}
+    job = {"tool": "command", "user": "root", "args": ["sh", "-c", stall]}
     experiment = {
         "probe": LOOP,
         "count": 3000,

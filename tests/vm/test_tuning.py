@@ -1,7 +1,6 @@
 """Guards, roles, qdiscs and profiles on one pair of guests. The order spares reboots."""
 
 import json
-import subprocess
 import time
 
 import pytest
@@ -27,14 +26,11 @@ ONLY_CLIENT = ("--limit", "client")
 
 
 @pytest.fixture(scope="module")
-def lab(tmp_path_factory, repo):
-    build = tmp_path_factory.mktemp("probe")
-    make = ["make", "-s", "-C", repo / "responder", f"BUILD={build}", "STATIC=1"]
-    subprocess.run(make, check=True)
+def lab(tmp_path_factory, static_probe):
     folder = tmp_path_factory.mktemp("lab")
     with running_lab(folder, ("client", "server"), rt_installed=True, lifetime="3h") as lab:
         for role in ("client", "server"):
-            lab[role].put(build / "jitterprobe", PROBE)
+            lab[role].put(static_probe, PROBE)
             lab[role].ssh(f"chmod +x {PROBE}")
         yield lab
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from jitterlab.errors import InputError
 from jitterlab.host.tuning.qdisc import TIMED_PRIORITY
+from jitterlab.kernel.recipe import recipe_of
 from jitterlab.plan import launch
 from jitterlab.plan.devices import CARDS
 from jitterlab.plan.experiment import Conditions, Side
@@ -192,6 +193,7 @@ def _layer(
     settings = {name: value for name, value in merged.items() if not name.startswith("probe.")}
     if profile:
         settings = host_wide(settings)
+    recipe_of(settings)  # Refuses an incomplete build now, and not when its stage comes.
     return validate(ProbeOptions, options, "probe"), settings
 
 

@@ -25,6 +25,7 @@ colour, say, time_scale, plain_ticks = (
 )
 MICROSECONDS = "\N{MICRO SIGN}s"
 _WIDTH_INCHES = 10
+_TITLE_CHARACTERS = 115  # As many as fit on a line.
 _UNDATED: dict[str, dict[str, Any]] = {
     "svg": {"Date": None, "Creator": None},
     "pdf": {"CreationDate": None},
@@ -63,9 +64,10 @@ def panels(
     title: str, groups: Sequence[Group], rows: int, columns: int, height: float, **shared: Any
 ) -> tuple[Figure, list[Axes]]:
     """A figure whose title says where its measured data came from."""
-    figure = Figure((_WIDTH_INCHES, 0.7 + rows * height), layout="constrained")
     origin = f"here: {caption(groups)}" if groups else "published figures only"
-    figure.suptitle(f"{title} ({origin})", x=0.01, ha="left", fontsize="large")
+    gap, extra = ("\n", 0.2) if len(title + origin) > _TITLE_CHARACTERS else (" ", 0)
+    figure = Figure((_WIDTH_INCHES, 0.7 + extra + rows * height), layout="constrained")
+    figure.suptitle(f"{title}{gap}({origin})", x=0.01, ha="left", fontsize="large")
     return figure, list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
 
 

@@ -104,11 +104,13 @@ def source_of(groups: Sequence[Group]) -> str:
 
 
 def caption(groups: Sequence[Group]) -> str:
-    """What must stand beside measured figures: their origin and the length of the runs."""
+    """What must stand beside measured figures: their origin, length and any scaled load."""
     origin = "EMULATED timing" if source_of(groups) == EMULATED else MEASURED
     origin += ", traced" * any(_trace(group.runs[0]) for group in groups)
     lengths = unique(group.length for group in groups)
-    return f"{origin}, {' or '.join(lengths[:3])}{' or others' * (len(lengths) > 3)} a cell"
+    length = f"{' or '.join(lengths[:3])}{' or others' * (len(lengths) > 3)} a cell"
+    scaled = any("(" in load_label(group.runs[0].record) for group in groups)
+    return f"{origin}, {length}" + ", scaled loads" * scaled
 
 
 def observed(record: RunRecord, *path: str) -> Any:

@@ -32,6 +32,8 @@ def _histograms(data: Data) -> Figure | None:
         }
         drawing.histograms(ax, {name: g for name, g in found.items() if g}, measured_profiles(data))
         ax.set_title(title)
+    for ax in axes[:2]:
+        ax.set_xlabel("")
     drawing.one_time_scale(axes, groups)
     drawing.legend_below(figure)
     return figure
@@ -55,7 +57,7 @@ def _maxima(data: Data) -> Figure:
         ax.set_title(title)
     drawing.bar_scale(axes)
     axes[0].set_ylabel(f"round trip ({drawing.MICROSECONDS})")
-    drawing.legend_below(figure, columns=4)
+    drawing.legend_below(figure, columns=5 if order == list(PROFILES) else 4)
     return figure
 
 
@@ -72,7 +74,8 @@ def _time_plot(data: Data) -> Figure | None:
     figure, (ax,) = drawing.panels(title, [group], 1, 1, 3)
     plots.draw_time(ax, group.runs, group.metric)
     found = ", ".join(
-        f"{ms:.1f} ms" if isinstance(ms, float) else ms for ms in intervals_ms(group)[:10]
+        f"{ms:.1f} ms" if isinstance(ms, float) else ms.replace("few", "few samples")
+        for ms in intervals_ms(group)[:10]
     )
     ax.set_title(f"periodic interference, by run: {found or 'unknown'}", pad=14)
     return figure

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from jitterlab.report import plots
 from jitterlab.studies import drawing
 from jitterlab.studies.measured import Group
+from jitterlab.studies.onarheim2024 import softirqs
 from jitterlab.studies.onarheim2024.cells import (
     BEST,
     CPUS,
@@ -205,6 +206,7 @@ FIGURES: dict[str, Callable[[Data], Figure | None]] = {
     "figure-4.16": partial(_placements, 16, "tcp", "mean"),
     "figure-4.17": partial(_sockets_and_pipes, 17, "tcp"),
     "figure-4.18": partial(_sweep, 18, "tcp"),
+    **softirqs.FIGURES,
     "figure-4.31": partial(_pcie, 31, "max", INTERRUPT),
     "figure-4.31-mean": partial(_pcie, 31, "mean", INTERRUPT),
     "figure-4.33": partial(_pcie, 33, "max", POLLING),
