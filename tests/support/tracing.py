@@ -41,11 +41,11 @@ def build_static_probe(folder):
     return folder / "jitterprobe"
 
 
-def measure(lab, folder, experiment, binary, check=True):
+def measure(lab, folder, experiment, binary, check=True, **variables):
     """Run an experiment, given as a dict, and return its campaign."""
     path = folder / "traced.yml"
     path.write_text(json.dumps(experiment))
-    options = {"campaign": "c", "data_dir": folder, "responder_binary": binary}
+    options = {"campaign": "c", "data_dir": folder, "responder_binary": binary, **variables}
     lab.playbook("experiment", experiment=path, allow_reboot=True, check=check, **options)
     return folder / "raw" / "c"
 

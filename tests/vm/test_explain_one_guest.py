@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import jitterlab
+from jitterlab.host.api import boot_id
 from jitterlab.store.find import find_runs
 from jitterlab.store.traces import read_accounting, read_captures
 from support.guests import running_lab
@@ -73,6 +74,21 @@ def test_no_trace_instance_outlives_a_killed_process(lab, static_probe, tmp_path
     (run,) = find_runs([play.result()])
     assert run.record.status == "invalid"
     assert instances(guest) == []
+
+
+def test_the_controller_is_traced_only_on_opt_in(lab, static_probe, tmp_path):
+    """The guest plays the controller, by showing the controller's boot id as its own."""
+    guest, shown = lab["client"], "/proc/sys/kernel/random/boot_id"
+    experiment = {"probe": LOOP, "duration": "1s", "trace": {"spikes": 1}}
+    guest.ssh(f"echo {boot_id()} >/run/boot_id && mount --bind /run/boot_id {shown}")
+    try:
+        (refused,) = find_runs([measure(lab, tmp_path, experiment, static_probe)])
+        assert refused.record.status == "skipped"
+        assert "allow_tracing=true" in refused.record.reasons[0]
+        (allowed := tmp_path / "allowed").mkdir()
+        assert len(valid_runs(measure(lab, allowed, experiment, static_probe, allow_tracing=True)))
+    finally:
+        guest.ssh(f"umount {shown}")
 
 
 def test_explain_and_ipi_senders_on_debian_13(start_lab, static_probe, tmp_path):

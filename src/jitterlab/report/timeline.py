@@ -121,8 +121,9 @@ class _Sheet:
         ax.grid(axis="y", visible=False)
         order = sorted(self.colours, key=lambda label: (label not in _ACTIVITIES, label))
         handles = [Patch(color=self.colours[label], label=label) for label in order]
-        corner = {"loc": "upper left", "bbox_to_anchor": (1, 1.05)}
-        ax.legend(handles=handles, frameon=False, fontsize=7, **corner)
+        ax.legend(
+            handles=handles, frameon=False, fontsize=7, loc="upper left", bbox_to_anchor=(1, 1.05)
+        )
 
 
 def _activity(context: Context, probe_tid: int) -> str:
