@@ -13,15 +13,6 @@ CHIP = {"device_file": "/dev/gpiochip0", "lines": [17, 27]}
 CARD = {"device_file": "/dev/uio0", "registers": {"reply": "0x64:1", "doorbell": "0x60:1"}}
 
 
-@pytest.fixture
-def cells(tmp_path):
-    def planned(text):
-        (tmp_path / "trial.yml").write_text(f"count: 100\n{text}")
-        return plan_experiment(str(tmp_path / "trial.yml")).cells
-
-    return planned
-
-
 def bench(client=CLIENT, server=SERVER):
     return read_benches({"one": {"client": client, "server": server}})["one"]
 
