@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -23,6 +24,14 @@ def process(pid: int) -> Process | None:
         return None
     fields = stat.rpartition(")")[2].split()
     return Process(pid, fields[0], int(fields[1]), int(fields[3]), int(fields[19]))
+
+
+def pause_after(looked: float) -> float:
+    """How long to wait after a look that began at ``looked``, on the monotonic clock.
+
+    The runner outranks its loads. Looking at thousands of them without rest would starve them.
+    """
+    return max(0.005, 2 * (time.monotonic() - looked))
 
 
 def processes() -> Iterator[Process]:

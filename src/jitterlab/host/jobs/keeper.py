@@ -283,8 +283,9 @@ def _sweep(leader: int) -> None:
                 pass
         except ChildProcessError:
             return
+        looked = time.monotonic()
         for orphan in procfs.processes():
             if orphan.parent == os.getpid():
                 with contextlib.suppress(PermissionError):
                     os.kill(orphan.pid, signal.SIGKILL)
-        time.sleep(0.005)
+        time.sleep(procfs.pause_after(looked))

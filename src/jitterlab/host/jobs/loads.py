@@ -86,8 +86,9 @@ class Load:
 
     def await_start(self) -> None:
         deadline = time.monotonic() + _START_S
-        while not self.under_way():
-            if self.site.waiter.sleep(0.01, [self.kept]) or time.monotonic() > deadline:
+        while (looked := time.monotonic()) and not self.under_way():
+            pause_s = procfs.pause_after(looked)
+            if self.site.waiter.sleep(pause_s, [self.kept]) or time.monotonic() > deadline:
                 why = f"not under way after {_START_S} s" if self.kept.running() else None
                 why = why or self.describe(self.kept.stop())
                 raise LabError(f"load '{self.job['name']}' never started: {why}")
@@ -187,7 +188,9 @@ class Hackbench(Load):
         return procfs.session_size(self.kept.pid) - 1
 
     def under_way(self) -> bool:
-        return self._count() >= self._expected()
+        # One read, on a kernel that has the file, in place of one for each process.
+        children = read_text(f"/proc/{self.kept.pid}/task/{self.kept.pid}/children")
+        return (len(children.split()) if children else self._count()) >= self._expected()
 
     def inspect(self) -> None:
         self.tasks = self._count()
