@@ -43,6 +43,15 @@ def test_a_task_that_holds_up_the_interrupts_thread(tmp_path):
     assert server_verdict(tmp_path, server) == ("beta", 0, "task", "a hog-1", 0.99)
 
 
+def test_a_probe_that_holds_up_its_own_interrupt_is_not_told_to_rise(tmp_path):
+    server = Host("server").switch(-500, 0, ("jitterprobe", 501, 19)).irq(0, 0, wakes=IRQ_THREAD)
+    server.switch(9_990, 0, IRQ_THREAD).softirq(9_991, 0, "raise").receive(9_992, 0)
+    server.switch(10_000, 1, PROBE)
+    assert server_verdict(tmp_path, server)[2:4] == ("task", "jitterprobe")
+    worst = jitterlab.explain(tmp_path).attrs["causes"][0]
+    assert worst["settings"] == ["irq_priority", "irq_cpu"]
+
+
 def test_the_cpu_that_the_probe_waited_on_before_it_moved(tmp_path):
     server = Host("server").switch(-500, 0, HOG).packet(0, 0)
     moved = "sched_migrate_task: comm=jitterprobe pid=500 prio=19 orig_cpu=0 dest_cpu=1"

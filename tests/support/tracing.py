@@ -9,21 +9,24 @@ import pytest
 
 from jitterlab.analysis.accounting import against_proc
 from jitterlab.store.find import find_runs
+from jitterlab.store.traces import read_captures
 
 REPO = Path(__file__).resolve().parents[2]
-HOG = "planted-hog"
-# Spins on CPU 1 for 100 ms after each pause, and ends by itself.
+HOG, HOG_LOG = "planted-hog", "/run/planted-hog"
+# Spins on CPU 1 for 100 ms after each pause, logs when it began, and ends by itself.
 _HOG_PROGRAM = f"""
 import os, sys, time
 open("/proc/self/comm", "w").write("{HOG}")
 os.sched_setaffinity(0, {{1}})
 os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(int(sys.argv[2])))
+log = open("{HOG_LOG}", "wb", buffering=0)
 end = time.monotonic() + float(sys.argv[1])
 while time.monotonic() < end:
     time.sleep(float(sys.argv[3]))
     until = time.monotonic() + 0.1
     while time.monotonic() < until:
         pass
+    log.write(b"%f\\n" % (until - 0.1))
 """
 
 
@@ -31,6 +34,20 @@ def hog(seconds=120, priority=95, pause_s=0.9):
     """A load for an experiment's ``loads``."""
     command = ["python3", "-S", "-c", _HOG_PROGRAM, *map(str, (seconds, priority, pause_s))]
     return {"jobs": [{"tool": "command", "user": "root", "args": command}]}
+
+
+def struck_by_the_hog(run, guest):
+    """The sequence numbers of the spikes that share 50 ms with a burst, by the hog's own log."""
+    bursts_ns = [float(began) * 1e9 for began in guest.ssh(f"cat {HOG_LOG}").split()]
+    return {
+        capture.seq
+        for capture in read_captures(run)
+        for began_ns in bursts_ns
+        if capture.role == guest.name
+        and min(capture.told_ns, began_ns + 100e6)
+        - max(capture.told_ns - capture.delay_ns, began_ns)
+        > 50e6
+    }
 
 
 def build_static_probe(folder):

@@ -9,7 +9,16 @@ import jitterlab
 from jitterlab.cli import main
 from jitterlab.store.traces import read_accounting
 from support.guests import running_lab
-from support.tracing import HOG, assert_agrees, delayed_link, hog, instances, measure, valid_runs
+from support.tracing import (
+    HOG,
+    assert_agrees,
+    delayed_link,
+    hog,
+    instances,
+    measure,
+    struck_by_the_hog,
+    valid_runs,
+)
 
 pytestmark = pytest.mark.vm
 
@@ -42,11 +51,15 @@ def test_explain_names_a_task_on_either_host(pair, kernel, static_probe, tmp_pat
     campaign = measure(
         pair, tmp_path, PLANTING | {"settings": kernel, "matrix": matrix}, static_probe
     )
-    assert len(valid_runs(campaign)) == 3
+    runs = valid_runs(campaign)
+    assert len(runs) == 3
     spikes = jitterlab.explain(campaign)
     blamed = spikes[(spikes["cause"] == "task") & (spikes["culprit"] == HOG)]
     for host in ("server", "client"):
-        own = spikes[spikes[f"{host}.load"] == "hog"]
+        # A busy emulator adds spikes of its own.
+        (run,) = [run for run in runs if f"{host}.load" in run.record.factors]
+        planted = spikes["seq"].isin(struck_by_the_hog(run, pair[host]))
+        own = spikes[(spikes["run"] == run.record.run) & planted]
         right = own[own.index.isin(blamed.index) & (own["host"] == host) & (own["cpu"] == 1)]
         print(f"{kernel} {host}: {len(right)} of {len(own)}")
         assert len(right) >= max(PLANTED_AT_LEAST, 0.9 * len(own)), own.to_string()
@@ -58,9 +71,8 @@ def test_explain_names_a_task_on_either_host(pair, kernel, static_probe, tmp_pat
 
 def test_explain_finds_a_delay_on_the_link(pair, kernel, static_probe, tmp_path):
     (tmp_path / "idle").mkdir()
-    measure(
-        pair, tmp_path / "idle", {"count": 1, "settings": kernel}, static_probe
-    )  # Any reboot first.
+    # Any reboot comes first, as it would undo the delay.
+    measure(pair, tmp_path / "idle", {"count": 1, "settings": kernel}, static_probe)
     experiment = PLANTING | {"duration": "5s", "trace": {"spikes": 20, "threshold": "50ms"}}
     with delayed_link(pair["server"], "100ms"):
         campaign = measure(pair, tmp_path, experiment, static_probe)
@@ -83,10 +95,9 @@ def test_explain_finds_a_delay_on_the_link(pair, kernel, static_probe, tmp_path)
 
 
 def test_accounting_agrees_with_proc(pair, kernel, static_probe, tmp_path):
-    probe = PINNED | {"period": "10ms"}
     experiment = {
-        "probe": probe,
-        "duration": "15s",
+        "probe": PINNED,
+        "duration": "20s",
         "settings": kernel,
         "trace": {"accounting": True},
     }

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 TASK, IRQ, SOFTIRQ, KSOFTIRQD = "task", "irq", "softirq", "ksoftirqd"
 THROTTLING, TIMER, OUTSIDE, UNEXPLAINED = "throttling", "timer", "outside", "unexplained"
+PROBE_TASK = "jitterprobe"
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,12 @@ CAUSES = {
     ),
     UNEXPLAINED: Cause("unexplained", ()),
 }
+
+
+def settings_against(cause: str, culprit: str) -> tuple[str, ...]:
+    if (cause, culprit) == (TASK, PROBE_TASK):  # It kept its own interrupt's thread waiting.
+        return "irq_priority", "irq_cpu"
+    return CAUSES[cause].settings
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,6 @@ from jitterlab.spikes.trace import (
     latest,
 )
 
-_PROBE = "jitterprobe"
 _Blame = tuple[str, str]
 _Next = Callable[[], "_Next | None"]
 
@@ -113,7 +112,7 @@ class Path:
         if context.softirq:
             return self._softirq(context)
         # On a shared kernel the two ends wake each other, and each is explained by its own walk.
-        if context.tid == 0 or (context.task == _PROBE and context.tid != self.tid):
+        if context.tid == 0 or (context.task == causes.PROBE_TASK and context.tid != self.tid):
             return None
         return partial(self._task, context.tid)
 

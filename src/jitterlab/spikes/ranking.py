@@ -7,7 +7,7 @@ from typing import Any
 
 from jitterlab.analysis.cells import group, marks_of, unique
 from jitterlab.errors import InputError
-from jitterlab.spikes.causes import CAUSES
+from jitterlab.spikes.causes import settings_against
 from jitterlab.spikes.spike import Share, Spike, spikes_of
 from jitterlab.store.run import Run
 
@@ -68,7 +68,7 @@ def cause_rows(spikes: Sequence[Spike]) -> list[dict[str, Any]]:
                 "spikes": sum(share == spike.main for spike, share in own),
                 "time_us": length_ns / 1000,
                 "share": length_ns / total_ns,
-                "settings": list(CAUSES[cause].settings),
+                "settings": list(settings_against(cause, culprit)),
             }
         )
     return sorted(rows, key=lambda row: -row["time_us"])

@@ -38,6 +38,7 @@ tracepoint:{exit} /@irq[cpu]/ {{
 }}"""
 # The kernel lets no program watch the end of irq_work, since that could raise irq_work again.
 _COUNTED = "\ntracepoint:{entry} /@open/ {{ @vector_count[cpu, {number}] = count(); }}"
+# Keep entry and exit short: an interrupt that breaks into either goes uncounted.
 _SOFT = """
 tracepoint:irq:softirq_raise /@open && !@raised[cpu, args->vec]/ {{
     @raised[cpu, args->vec] = nsecs;
@@ -45,8 +46,9 @@ tracepoint:irq:softirq_raise /@open && !@raised[cpu, args->vec]/ {{
     @raised_by[cpu, args->vec] = comm;
 }}
 tracepoint:irq:softirq_entry /@open/ {{
-    if (@raised[cpu, args->vec]) {{
-        $ns = nsecs - @raised[cpu, args->vec];
+    $raised = @raised[cpu, args->vec];
+    if ($raised) {{
+        $ns = nsecs - $raised;
         $in = @raised_in[cpu, args->vec];
         $by = @raised_by[cpu, args->vec];
         {delay}
@@ -54,10 +56,13 @@ tracepoint:irq:softirq_entry /@open/ {{
     }}
     @soft_began[cpu, args->vec] = nsecs;
 }}
-tracepoint:irq:softirq_exit /@soft_began[cpu, args->vec]/ {{
-    $ns = nsecs - @soft_began[cpu, args->vec];
-    {run}
-    @soft_began[cpu, args->vec] = 0;
+tracepoint:irq:softirq_exit {{
+    $began = @soft_began[cpu, args->vec];
+    if ($began) {{
+        $ns = nsecs - $began;
+        {run}
+        @soft_began[cpu, args->vec] = 0;
+    }}
 }}"""
 _IPI = "\ntracepoint:ipi:{event} /@open/ {{ @{map}_count[cpu, {to}, @irq[cpu], comm] = count(); }}"
 _SENDERS = {
