@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from jitterlab.store.record import read_records
 from support.devices import BUILD_TIMEOUT_S, CARD, CHIP, EDU_REGISTERS, device_lab
 from support.probe import LATE, LOST, OK, SKIPPED, check_accounts, parse_samples
 
@@ -30,8 +31,8 @@ print(words[0x24 // 4])
 
 
 class Bench:
-    def __init__(self, guest, folder):
-        self.guest, self.folder = guest, folder
+    def __init__(self, lab, folder):
+        self.lab, self.guest, self.folder = lab, lab["client"], folder
 
     def start(self, name, flags):
         """Returns once the probe is ready. It ends by itself."""
@@ -89,7 +90,7 @@ def bench(tmp_path_factory, probe):
         assert "PREEMPT_RT" in guest.ssh("uname -v")
         guest.put(probe, "jitterprobe")
         guest.ssh("chmod +x jitterprobe")
-        yield Bench(guest, folder)
+        yield Bench(lab, folder)
         assert not guest.ssh("dmesg | grep -E 'BUG|WARNING|nobody cared'", check=False)
 
 
@@ -217,3 +218,34 @@ def test_pcie_says_what_is_wrong_with_a_register(bench):
     )
     assert "has no map 1" in bench.error(f"{UIO} --registers {EDU_REGISTERS},map=1")
     assert "BAR 2" in bench.error(f"{UIO} --registers {EDU_REGISTERS},bar=2")
+
+
+def test_an_experiment_takes_its_wiring_from_the_inventory(
+    bench, responder, static_probe, tmp_path
+):
+    responder(f"{GPIO} --lines 2,3")  # It stands for a microcontroller.
+    registers = dict(pair.split("=") for pair in EDU_REGISTERS.split(","))
+    client = bench.lab.benches["vm"]["client"] | {
+        "gpio": {"device_file": CHIP, "lines": [0, 1]},
+        "uio": {"device_file": CARD, "registers": registers},
+    }
+    waiting = {"poll": ["off", "5us"]}
+    placed = {"settings.irq_cpu": ["isolated"], "cpu": ["isolated"]}
+    experiment = {
+        "probe": {"period": "50ms", "timeout": "30s"},
+        "count": 40,
+        "matrix": [{"transport": ["gpio"], **waiting}, {"transport": ["uio"], **waiting, **placed}],
+    }
+    (tmp_path / "devices.yml").write_text(json.dumps(experiment))
+    bench.lab.playbook(
+        "experiment",
+        experiment=tmp_path / "devices.yml",
+        benches={"vm": {"client": client, "server": {}}},
+        campaign="c",
+        data_dir=tmp_path,
+        responder_binary=static_probe,
+    )
+    records = read_records(tmp_path / "raw/c")
+    assert [(record.status, record.reasons) for record in records] == [("valid", [])] * 4
+    for record in records:
+        assert_all_answered(record.counts, 40)

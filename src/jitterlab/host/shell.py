@@ -9,6 +9,9 @@ import subprocess
 
 from jitterlab.host.errors import LabError
 
+APT_OPTIONS = ("-o", "DPkg::Lock::Timeout=300", "-o", "Dpkg::Use-Pty=0")
+"""Without a terminal of its own, dpkg says on standard error why a package failed."""
+
 
 def tool_path() -> str:
     """``PATH`` with the administrator's folders, which SSH and sudo often leave out."""

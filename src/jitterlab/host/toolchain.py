@@ -13,7 +13,7 @@ from typing import Any
 from jitterlab.host.api import Host, endpoint
 from jitterlab.host.errors import LabError
 from jitterlab.host.lock import exclusive
-from jitterlab.host.shell import run, which
+from jitterlab.host.shell import APT_OPTIONS, run, which
 
 _PACKAGES = {
     "apt-get": {
@@ -87,7 +87,7 @@ def install(host: Host, programs: list[str]) -> dict[str, Any]:
     if manager == "apt-get":
         # A non-interactive install also keeps iperf3 from starting a public server.
         apt = ["env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qy"]
-        apt += ["-o", "DPkg::Lock::Timeout=300"]
+        apt += APT_OPTIONS
         run(*apt, "update", timeout=600)
         run(*apt, "install", "--no-install-recommends", *packages, timeout=3600)
     else:

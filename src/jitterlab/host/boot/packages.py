@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from jitterlab.host.boot.machine import Machine
 from jitterlab.host.errors import LabError
+from jitterlab.host.shell import APT_OPTIONS
 
 _DEBIAN = {"x86_64": "amd64", "aarch64": "arm64", "armv7l": "armmp", "i686": "686-pae"}
 _OWN_FILES = "name your own kernel packages in rt_kernel_package_files"
@@ -68,7 +69,7 @@ class Apt:
 
     def install(self, packages: list[str], repository: str | None) -> None:
         apt = ["env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qy"]
-        apt += ["-o", "DPkg::Lock::Timeout=300"]
+        apt += APT_OPTIONS
         self._machine.run(*apt, "update")
         options = ("--no-install-recommends", "--no-remove", "--allow-downgrades")
         self._machine.run(*apt, "install", *options, *packages, timeout=_INSTALL_TIMEOUT_S)

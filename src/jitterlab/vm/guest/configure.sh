@@ -43,7 +43,8 @@ put etc/tiny-initramfs/hooks.middle/unpack-modules <<'END'
 # Debian 13 compresses its modules, and tiny-initramfs cannot load those.
 process_modules
 find "$initramfs_dir" -name '*.ko.xz' -exec unxz {} +
-sed -i 's/\.ko\.xz/.ko/' "$initramfs_dir/modules"
+# A kernel with everything built in has no such list.
+[ ! -e "$initramfs_dir/modules" ] || sed -i 's/\.ko\.xz/.ko/' "$initramfs_dir/modules"
 process_modules() { :; }
 # Compressing the image would take longer than everything else in a kernel's installation.
 gzip() { cat; }
