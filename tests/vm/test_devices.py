@@ -140,7 +140,8 @@ def test_gpio_slow_replies_stay_with_their_requests(bench, responder, wait):
 
 @waits
 def test_gpio_replies_after_the_timeout_are_never_samples(bench, responder, wait):
-    responder(f"{GPIO} --lines 2,3 --work 1500ms {wait}")
+    # Barely over the timeout: this is CPU time, and the reply has to come within a second one.
+    responder(f"{GPIO} --lines 2,3 --work 1020ms {wait}")
     summary, _ = bench.ping(f"{GPIO} --lines 0,1 --period 100ms --count 120 --timeout 1s {wait}")
     assert summary["stale"] > 0
     assert summary["lost"] == summary["sent"] > 1
@@ -220,9 +221,7 @@ def test_pcie_says_what_is_wrong_with_a_register(bench):
     assert "BAR 2" in bench.error(f"{UIO} --registers {EDU_REGISTERS},bar=2")
 
 
-def test_an_experiment_takes_its_wiring_from_the_inventory(
-    bench, responder, static_probe, tmp_path
-):
+def test_an_experiment_takes_the_inventorys_wiring(bench, responder, static_probe, tmp_path):
     responder(f"{GPIO} --lines 2,3")  # It stands for a microcontroller.
     registers = dict(pair.split("=") for pair in EDU_REGISTERS.split(","))
     client = bench.lab.benches["vm"]["client"] | {
