@@ -2,6 +2,7 @@
  * A card behind a UIO driver. A write to its doorbell makes it interrupt, and a write to its reply
  * register answers that. The interrupt is unmasked only at the next look, outside the round trip.
  */
+#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/pci_regs.h>
@@ -15,10 +16,6 @@
 #include "device.h"
 #include "handshake.h"
 
-/* The upper byte of the PCI command register, where uio_pci_generic masks the interrupt. */
-#define COMMAND_HIGH (PCI_COMMAND + 1)
-#define INTX_DISABLE (PCI_COMMAND_INTX_DISABLE >> 8)
-
 /* What a read returns when no card answers it. */
 #define NO_CARD UINT32_MAX
 
@@ -28,7 +25,7 @@ struct uio {
     struct aperture aperture;
     int sysfs;
     int config_fd;     /* with uio_pci_generic, else -1 */
-    uint8_t command;   /* the byte at COMMAND_HIGH, with the interrupt on */
+    uint16_t command;  /* the PCI command register, with the interrupt on */
     bool driver_masks; /* the driver takes a write to switch the interrupt */
     bool needs_arming; /* an interrupt has come since it was last switched on */
     bool raised;       /* the status, when last read */
@@ -38,10 +35,11 @@ struct uio {
 static bool switch_interrupt(const struct uio *uio, bool on)
 {
     uint32_t word = on;
-    uint8_t command = on ? uio->command : uio->command | INTX_DISABLE;
+    uint16_t command = htole16(on ? uio->command : uio->command | PCI_COMMAND_INTX_DISABLE);
 
+    /* Both bytes: QEMU overlooks a write to the upper one alone, and its line then sticks. */
     if (uio->config_fd >= 0)
-        return pwrite(uio->config_fd, &command, 1, COMMAND_HIGH) == 1;
+        return pwrite(uio->config_fd, &command, 2, PCI_COMMAND) == 2;
     return !uio->driver_masks || write(uio->link.base.fd, &word, sizeof(word)) == sizeof(word);
 }
 
@@ -233,8 +231,8 @@ static bool set_up_interrupt(struct uio *uio, struct error *error)
     if (strcmp(driver, "uio_pci_generic") != 0)
         return true;
     uio->config_fd = openat(uio->sysfs, "device/config", O_RDWR | O_CLOEXEC);
-    if (uio->config_fd >= 0 && pread(uio->config_fd, &uio->command, 1, COMMAND_HIGH) == 1) {
-        uio->command &= (uint8_t)~INTX_DISABLE;
+    if (uio->config_fd >= 0 && pread(uio->config_fd, &uio->command, 2, PCI_COMMAND) == 2) {
+        uio->command = le16toh(uio->command) & (uint16_t)~PCI_COMMAND_INTX_DISABLE;
         if (switch_interrupt(uio, wanted))
             return true;
     }
