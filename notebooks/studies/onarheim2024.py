@@ -26,7 +26,11 @@
 from jitterlab import studies
 
 # %% tags=["parameters"]
-campaign = None  # This study needs isolated CPUs, so the local lab has no reference for it.
+campaign = [
+    "../../data/raw/reference-onarheim2024-vm",
+    "../../data/raw/reference-onarheim2024-cyclictest-vm",
+    "../../data/raw/reference-onarheim2024-accounting-vm",
+]
 
 # %%
 study = studies.load("onarheim2024", campaign, lab="../..")

@@ -6,7 +6,11 @@ from jitterlab.plan.planner import plan_experiment
 from jitterlab.store.campaign import read_campaign
 from jitterlab.store.record import read_records
 
-EXPERIMENTS = ["gutierrez2018-local", "silva2010-local", "yoon2009-local"]
+EXPERIMENTS = [
+    *("gutierrez2018-local", "silva2010-local", "yoon2009-local"),
+    *("gutierrez2018-vm", "yoon2009-vm", "onarheim2024-vm"),
+    *("onarheim2024-cyclictest-vm", "onarheim2024-accounting-vm"),
+]
 
 
 @pytest.mark.parametrize("name", EXPERIMENTS)
@@ -18,7 +22,8 @@ def test_every_cell_and_repeat_has_a_valid_run(name, repo):
     assert sorted((record.cell, record.repeat) for record in valid) == sorted(
         (cell.id, repeat) for cell in plan.cells for repeat in repeats
     )
-    assert {record.origin["kind"] for record in valid} == {"measured"}
+    kind = "emulated" if name.endswith("-vm") else "measured"
+    assert {record.origin["kind"] for record in valid} == {kind}
 
 
 def test_a_clone_stays_small(repo):

@@ -53,8 +53,8 @@ def test_a_fresh_clone_reproduces_the_committed_results(run, repo, tmp_path):
     run(clone, "dvc", "repro")
     assert run(clone, "git", "--no-pager", "diff") == ""
     assert run(clone, "git", "ls-files", "--others", "--exclude-standard") == ""
-    for name in ("gutierrez2018", "silva2010", "yoon2009"):
-        executed = (results / f"reference-{name}-local/study/{name}.ipynb").read_text()
+    for name in ("gutierrez2018-local", "silva2010-local", "yoon2009-local", "onarheim2024-vm"):
+        executed = (results / f"reference-{name}/study/{name.split('-')[0]}.ipynb").read_text()
         assert "<b>Verdicts</b>" in executed
         assert "image/png" in executed
     assert NOTHING_TO_DO in run(clone, "dvc", "repro")

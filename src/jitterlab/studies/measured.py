@@ -109,7 +109,8 @@ def caption(groups: Sequence[Group]) -> str:
     origin += ", traced" * any(_trace(group.runs[0]) for group in groups)
     lengths = unique(group.length for group in groups)
     length = f"{' or '.join(lengths[:3])}{' or others' * (len(lengths) > 3)} a cell"
-    scaled = any("(" in load_label(group.runs[0].record) for group in groups)
+    loads = (load_label(group.runs[0].record) for group in groups)
+    scaled = any("(" in label or "yoon-light" in label for label in loads)
     return f"{origin}, {length}" + ", scaled loads" * scaled
 
 
