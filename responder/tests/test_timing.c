@@ -83,13 +83,13 @@ TEST(launch_times_stay_on_the_grid_and_never_lose_their_lead)
         .period_ns = MILLISECOND, .lead_ns = 300 * MICROSECOND, .tai = {CLOCK_MONOTONIC, 0}};
     int64_t due_ns = launcher_align(&launcher, 4800 * MICROSECOND);
 
-    CHECK_EQUAL(due_ns, 5700 * MICROSECOND);
+    CHECK_EQUAL(due_ns, 5700 * MICROSECOND + 1);
     for (int64_t error_ns = -100; error_ns <= 100; error_ns += 100) {
         launcher_plan(&launcher, due_ns + error_ns);
-        CHECK_EQUAL(launcher_time(&launcher), 6 * MILLISECOND);
+        CHECK_EQUAL(launcher_time(&launcher), 6 * MILLISECOND + 1);
     }
     launcher_plan(&launcher, due_ns + 200 * MICROSECOND); /* as after the clock was set */
-    CHECK_EQUAL(launcher_time(&launcher), 7 * MILLISECOND);
+    CHECK_EQUAL(launcher_time(&launcher), 7 * MILLISECOND + 1);
     launcher_sent(&launcher);
     CHECK(!launcher_dropped(&launcher, launcher_time(&launcher)));
 }

@@ -28,8 +28,8 @@ def test_each_missed_launch_counts_once(start, link, pretending, tmp_path, respo
         if is_notice:
             notices.append(launch_ns)
         elif seq >= WARMUP_SLOTS:
-            assert launches.setdefault(seq - WARMUP_SLOTS, launch_ns) % PERIOD_NS == 0
-    assert {launch_ns % PERIOD_NS for launch_ns in notices} == {1}
+            assert launches.setdefault(seq - WARMUP_SLOTS, launch_ns) % PERIOD_NS == 1
+    assert {launch_ns % PERIOD_NS for launch_ns in notices} == {2}
 
     refused = {seq for seq in launches if seq % 10 in (3, 5)}
     dropped = {seq for seq in launches if seq % 10 == 7}

@@ -10,6 +10,9 @@
 /* More than two readings of the clocks' offset differ by, unless a clock was set. */
 #define TOLERANCE_NS (20 * MICROSECOND)
 
+/* taprio refuses a launch time that is exactly the opening of its gate. */
+#define PHASE_NS 1
+
 static bool set_up(int fd, const struct options *options, struct error *error)
 {
     struct sock_txtime setting = {.clockid = CLOCK_TAI, .flags = SOF_TXTIME_REPORT_ERRORS};
@@ -43,9 +46,10 @@ struct launcher *launcher_open(int fd, const struct options *options, struct err
 /* The first launch time that leaves the whole lead after `ns`. */
 static int64_t next_launch(struct launcher *launcher, int64_t ns)
 {
+    int64_t period_ns = launcher->period_ns;
     int64_t tai_ns = ns + launcher->lead_ns + offset_update(&launcher->tai);
 
-    return (tai_ns + launcher->period_ns - 1) / launcher->period_ns * launcher->period_ns;
+    return (tai_ns + period_ns - 1) / period_ns * period_ns + PHASE_NS;
 }
 
 int64_t launcher_align(struct launcher *launcher, int64_t earliest_ns)
@@ -84,6 +88,6 @@ bool launcher_refused(struct launcher *launcher, int64_t tai_ns)
 
 bool launcher_dropped(const struct launcher *launcher, int64_t tai_ns)
 {
-    return tai_ns % launcher->period_ns == 0 && tai_ns >= launcher->warm_tai_ns &&
+    return tai_ns % launcher->period_ns == PHASE_NS && tai_ns >= launcher->warm_tai_ns &&
            tai_ns != launcher->refused_tai_ns;
 }

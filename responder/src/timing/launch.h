@@ -1,7 +1,7 @@
 /*
- * SO_TXTIME. A request's launch time is a whole multiple of the period on CLOCK_TAI, so that it
- * keeps its place in a taprio cycle. Any other packet's is one nanosecond past such a time, which
- * puts it behind that request and tells the two apart in the kernel's reports.
+ * SO_TXTIME. A request's launch time is 1 ns past a whole multiple of the period on CLOCK_TAI, so
+ * that it keeps its place in a taprio cycle. Any other packet's is 2 ns past one, which puts it
+ * behind that request and tells the two apart in the kernel's reports.
  */
 #pragma once
 
