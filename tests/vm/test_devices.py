@@ -228,7 +228,7 @@ def test_an_experiment_takes_the_inventorys_wiring(bench, responder, static_prob
         "gpio": {"device_file": CHIP, "lines": [0, 1]},
         "uio": {"device_file": CARD, "registers": registers},
     }
-    waiting = {"poll": ["off", "5us"]}
+    waiting = {"client.poll": ["off", "5us"]}
     placed = {"settings.irq_cpu": ["isolated"], "cpu": ["isolated"]}
     experiment = {
         "probe": {"period": "50ms", "timeout": "30s"},
