@@ -55,3 +55,25 @@ def test_timestamped_data_of_format_1(repo, names):
     means = jitterlab.parts(paths).iloc[0]
     round_trip = means[["send_path_us", "network_us", "turnaround_us", "receive_path_us"]].sum()
     assert round_trip == pytest.approx(596.279, abs=1e-3)  # The mean that the probe printed.
+
+
+def test_spike_captures_of_format_1(repo, tmp_path):
+    path = repo / "tests/fixtures/format-v1/traced"
+    spikes = jitterlab.explain(path)[["seq", "host", "cpu", "cause", "culprit"]]
+    assert spikes.values.tolist() == [
+        [seq, "server", 1, "task", "planted-hog"] for seq in (130, 80)
+    ]
+    said = cli("explain", path, "--export", tmp_path / "perfetto").stdout
+    assert "The worst 2 of 8 spikes" in said
+    exported = [json.loads(file.read_text()) for file in (tmp_path / "perfetto").iterdir()]
+    assert len(exported) == 2
+    for trace in exported:
+        assert "planted-hog" in {event["name"] for event in trace["traceEvents"]}
+    cli("report", path, "--out", tmp_path / "report.html")
+    assert "planted-hog" in (tmp_path / "report.html").read_text()
+
+
+def test_accounting_of_format_1(repo):
+    said = cli("accounting", repo / "tests/fixtures/format-v1/traced").stdout
+    assert "server: 1,515 counted, and /proc/interrupts has 1,542" in said
+    assert "client: no ipi table" in said
