@@ -68,7 +68,8 @@ def test_spike_captures_of_format_1(repo, tmp_path):
     exported = [json.loads(file.read_text()) for file in (tmp_path / "perfetto").iterdir()]
     assert len(exported) == 2
     for trace in exported:
-        assert "planted-hog" in {event["name"] for event in trace["traceEvents"]}
+        names = {event["name"] for event in trace["traceEvents"]}
+        assert "preempted by a task: planted-hog" in names
     cli("report", path, "--out", tmp_path / "report.html")
     assert "planted-hog" in (tmp_path / "report.html").read_text()
 
