@@ -14,6 +14,8 @@ from support.fakehost import CPU
 CONTEXT = {"interface": "eth1"}
 MIGRATION = "/proc/sys/kernel/timer_migration"
 
+RT_RUNTIME = "/proc/sys/kernel/sched_rt_runtime_us"
+
 
 def apply(fake, wanted):
     return live.apply(fake.host, Target(wanted, CONTEXT))
@@ -33,6 +35,7 @@ def power(fake):
         fake.put(f"{CPU}/cpu3/cpuidle/state{state}/disable", 0)
     for cpu in range(4):
         fake.put(f"/sys/kernel/debug/sched/fair_server/cpu{cpu}/runtime", 50_000_000)
+    fake.put(RT_RUNTIME, 950_000)
 
 
 _GROUPS = strategies.sampled_from(["isolated", "housekeeping", 1])
@@ -75,6 +78,13 @@ def test_power_settings_reach_the_right_files(fake, power):
     assert [system.read(n) for n in system.glob(f"{CPU}/cpu3/cpuidle/*/disable")] == ["0", "0", "1"]
     runtimes = [system.read(n) for n in system.glob("/sys/kernel/debug/sched/*/*/runtime")]
     assert runtimes == ["50000000"] * 3 + ["1000000"]
+    assert system.read(RT_RUNTIME) == "-1"
+
+
+def test_the_fair_server_is_refused_beside_rt_throttling(fake, power):
+    wanted = {"fair_server_runtime": "1ms", "sysctl.kernel.sched_rt_runtime_us": 900_000}
+    (obstacle,) = cell.obstacles(fake.host, wanted, CONTEXT)
+    assert "only with sysctl.kernel.sched_rt_runtime_us: -1" in obstacle
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,9 @@ def test_fair_server_is_set_verified_and_undone(start_lab, tmp_path):
     first = live_state(guest)
     assert guest.ssh(runtimes).split() == ["50000000", "50000000"]
 
+    # Any write to this makes the kernel lose count of the servers' bandwidth.
+    guest.ssh("sysctl kernel.sched_rt_runtime_us=950000")
+
     settings = {"kernel": None, "fair_server_runtime": "10ms", "qdisc": "taprio"}
     profile = write_profile(tmp_path, settings, extends="rt-isolation")
     lab.playbook("provision", profile=profile)
