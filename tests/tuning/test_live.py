@@ -13,7 +13,6 @@ from support.fakehost import CPU
 
 CONTEXT = {"interface": "eth1"}
 MIGRATION = "/proc/sys/kernel/timer_migration"
-
 RT_RUNTIME = "/proc/sys/kernel/sched_rt_runtime_us"
 
 
