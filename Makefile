@@ -88,7 +88,8 @@ fuzz: setup-test
 notebook: setup
 	@jupytext-config --settings-file .venv/etc/jupyter/labconfig/default_setting_overrides.json \
 		set-default-viewer python >/dev/null
-	jupyter lab notebooks
+	jupyter lab notebooks --allow-root --LabApp.extension_manager=readonly \
+		--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate
 
 lock:
 	uv pip compile --quiet --universal --python-version 3.10 --all-extras \
