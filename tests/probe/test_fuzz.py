@@ -17,7 +17,7 @@ def test_the_packet_parsers(repo, tmp_path_factory, tmp_path):
 
 def test_the_sample_file_parser(tmp_path):
     chance = random.Random(1)
-    assert check(tmp_path / "file", SEEDS[0]) == 5
+    assert [check(tmp_path, seed) for seed in SEEDS] == [(5, None)] * 3 + [(None, 5)]
     results = set()
     for _ in range(400):
         data = bytearray(chance.choice(SEEDS))
@@ -26,5 +26,5 @@ def test_the_sample_file_parser(tmp_path):
             data[at : at + chance.choice((1, 1, 1, 8, 99))] = chance.choice(
                 b'\0\1\xff"[9 '
             ).to_bytes(1, "big")
-        results.add(check(tmp_path / "file", bytes(data)))
+        results.update(check(tmp_path, bytes(data)))
     assert {None, 5} < results

@@ -16,7 +16,8 @@ def _file(mode, columns):
     def record(**values):
         return struct.pack(f"<{len(columns)}q", *(values.get(name, 7) for name in columns))
 
-    header = {"mode": mode, "columns": columns, "nonce": 7, "settings": {"period_ns": 1000}}
+    settings = {"period_ns": 1000, "timestamps": "software"}
+    header = {"mode": mode, "columns": columns, "nonce": 7, "settings": settings}
     text = json.dumps(header).encode().ljust(256)
     records = b"".join(record(seq=seq, outcome=1 + seq % 4) for seq in range(5))
     trailer = b'{"valid": true}'
@@ -27,19 +28,17 @@ def _file(mode, columns):
 SEEDS = [_file("ping", SLOT), _file("cycle", SLOT), _file("ping", STAMPED), _file("respond", LOG)]
 
 
-def check(path, data):
-    """Any bytes give samples or an InputError. Returns how many samples, or None."""
+def _read(path, log):
     # Imported late, so that atheris can instrument the parser first.
     from jitterlab.errors import InputError
     from jitterlab.store.probefile import open_probe_file
 
-    path.write_bytes(data)
     with contextlib.suppress(InputError):
-        file = open_probe_file(path)
-        described = file.description()
-        assert 0 < file.start <= file.end <= len(data)
+        opened = open_probe_file(path, [log])
+        described, file = opened.description(), opened.file
+        assert 0 < file.start <= file.end <= path.stat().st_size
         rows = 0
-        for table in file.tables():
+        for table in opened.tables():
             assert table.column_names == described["columns"]
             assert set(table["outcome"].to_pylist()) <= {1, 2, 3, 4}
             rows += len(table)
@@ -48,19 +47,28 @@ def check(path, data):
     return None
 
 
+def check(folder, data):
+    """Any bytes give samples or an InputError, as a probe's file and as a responder's log.
+
+    Returns how many samples each gave, or None.
+    """
+    for name, content in (("data", data), ("ping", SEEDS[2]), ("log", SEEDS[3])):
+        (folder / name).write_bytes(content)
+    return _read(folder / "data", folder / "log"), _read(folder / "ping", folder / "data")
+
+
 def main():
     import atheris
 
-    with atheris.instrument_imports(include=["jitterlab.store.probefile"]):
+    with atheris.instrument_imports(include=["jitterlab.store"]):
         import jitterlab.store.probefile  # noqa: F401
 
     corpus = Path(sys.argv[1])
     corpus.mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(SEEDS):
         (corpus / f"seed-{number}").write_bytes(seed)
-    with tempfile.NamedTemporaryFile() as scratch:
-        path = Path(scratch.name)
-        atheris.Setup(sys.argv, lambda data: check(path, data) and None)
+    with tempfile.TemporaryDirectory() as scratch:
+        atheris.Setup(sys.argv, lambda data: check(Path(scratch), data) and None)
         atheris.Fuzz()
 
 
