@@ -38,30 +38,30 @@ tracepoint:{exit} /@irq[cpu]/ {{
 }}"""
 # The kernel lets no program watch the end of irq_work, since that could raise irq_work again.
 _COUNTED = "\ntracepoint:{entry} /@open/ {{ @vector_count[cpu, {number}] = count(); }}"
-# Keep entry and exit short: an interrupt that breaks into either goes uncounted.
+# Keep entry and exit short: an interrupt that breaks into either goes uncounted. So neither clears
+# a map, and a raise is pending while it is later than the last entry.
 _SOFT = """
-tracepoint:irq:softirq_raise /@open && !@raised[cpu, args->vec]/ {{
+tracepoint:irq:softirq_raise
+/@open && @raised[cpu, args->vec] <= @soft_began[cpu, args->vec]/ {{
     @raised[cpu, args->vec] = nsecs;
     @raised_in[cpu, args->vec] = @irq[cpu];
     @raised_by[cpu, args->vec] = comm;
 }}
 tracepoint:irq:softirq_entry /@open/ {{
     $raised = @raised[cpu, args->vec];
-    if ($raised) {{
+    if ($raised > @soft_began[cpu, args->vec]) {{
         $ns = nsecs - $raised;
         $in = @raised_in[cpu, args->vec];
         $by = @raised_by[cpu, args->vec];
         {delay}
-        @raised[cpu, args->vec] = 0;
     }}
     @soft_began[cpu, args->vec] = nsecs;
 }}
-tracepoint:irq:softirq_exit {{
+tracepoint:irq:softirq_exit /@open/ {{
     $began = @soft_began[cpu, args->vec];
     if ($began) {{
         $ns = nsecs - $began;
         {run}
-        @soft_began[cpu, args->vec] = 0;
     }}
 }}"""
 _IPI = "\ntracepoint:ipi:{event} /@open/ {{ @{map}_count[cpu, {to}, @irq[cpu], comm] = count(); }}"
