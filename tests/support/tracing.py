@@ -88,11 +88,11 @@ def valid_runs(campaign):
 
 
 def assert_agrees(host, label):
-    """Within 2% in all. A single busy line may be 5% off, for the reason in docs/tracing.md."""
+    """Within 2%, in all and on each busy line."""
     for table, lines in against_proc(host).items():
         ours, theirs = (sum(pair[side] for pair in lines.values()) for side in (0, 1))
         print(f"{label} {table}: {ours} of {theirs}", lines)
         assert theirs > 1000
         assert ours == pytest.approx(theirs, rel=0.02)
         for name, (ours, theirs) in lines.items():
-            assert theirs < 200 or ours == pytest.approx(theirs, rel=0.05), name
+            assert theirs < 200 or ours == pytest.approx(theirs, rel=0.02), name

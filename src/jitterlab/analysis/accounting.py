@@ -41,7 +41,7 @@ def accounting_rows(run: Run) -> list[dict[str, Any]]:
             "table": table,
             **{key: row.get(key) for key in ("cpu", "task", "name", "irq", "target_cpu", "count")},
             "min_us": row["min_ns"] / 1000 if "min_ns" in row else None,
-            "mean_us": row["sum_ns"] / row["count"] / 1000 if "sum_ns" in row else None,
+            "mean_us": row["sum_ns"] / _timed(row) / 1000 if "sum_ns" in row else None,
             "max_us": row["max_ns"] / 1000 if "max_ns" in row else None,
             "factors": run.record.factors,
         }
@@ -49,6 +49,10 @@ def accounting_rows(run: Run) -> list[dict[str, Any]]:
         for table in TABLES
         for row in host["tables"][table]
     ]
+
+
+def _timed(row: dict[str, Any]) -> int:
+    return int(row.get("timed", row["count"]))
 
 
 def against_proc(host: dict[str, Any]) -> dict[str, dict[str, tuple[int, int]]]:

@@ -114,7 +114,7 @@ def halt(host: Host, campaign: str) -> dict[str, Any]:
                 os.kill(pid, number)
             _await_exit(host, seconds)
     tuning.recover(host)
-    tracefs.remove_instance(host.state)
+    tracefs.remove_instances(host.state)
     return {"held": True, "runs": Spool(host.state).listing()}
 
 

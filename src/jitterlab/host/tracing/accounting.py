@@ -14,7 +14,7 @@ from jitterlab.host.errors import LabError
 from jitterlab.host.files import read_text, write_json
 from jitterlab.host.jobs.keeper import Kept, Program
 from jitterlab.host.jobs.site import Site
-from jitterlab.host.tracing import program, tracefs
+from jitterlab.host.tracing import program, tally, tracefs
 
 _START_S = 240
 _COUNTERS = ("interrupts", "softirqs")
@@ -23,8 +23,8 @@ _LIMITS = {"STRLEN": "32", "MAX_STRLEN": "32", "MAP_KEYS_MAX": "8192", "MAX_MAP_
 
 
 class Accounting:
-    def __init__(self, site: Site, result: Path) -> None:
-        self.site, self.result = site, result
+    def __init__(self, state: Path, site: Site, result: Path) -> None:
+        self.state, self.site, self.result = state, site, result
         self.vectors = tracefs.vectors()
         self.ipis = program.ipi_events(tracefs.has_event)
         folder = site.folder_for(None)
@@ -32,6 +32,8 @@ class Accounting:
         text = program.text(self.vectors, self.ipis)
         self._opened: tuple[float, list[str]] | None = None
         self._window: dict[str, Any] | None = None
+        self._tally: tally.Tally | None = None
+        self._exact = tally.Counts()
         self.kept = Kept(
             Program(
                 ["bpftrace", "-f", "json", "-B", "none", "-e", text, str(os.getpid())],
@@ -53,18 +55,30 @@ class Accounting:
             os.kill(os.getpid(), program.ASK)
         # It would wake ten times a second to look for output. The counting is in the kernel.
         os.kill(self.kept.pid, signal.SIGSTOP)
+        with contextlib.suppress(OSError):  # Then bpftrace's counts stand.
+            instance = tracefs.create_instance(self.state, tracefs.COUNTING)
+            self._tally = tally.Tally(instance, self.vectors)
 
     def open(self) -> None:
+        self._exact = self._counted()
         self._opened = _toggle()
 
     def close(self) -> None:
         if self._opened and not self._window:
             (began, before), (ended, after) = self._opened, _toggle()
+            self._exact = self._counted() - self._exact
             counters = dict(zip(_COUNTERS, map(counted_between, before, after)))
             self._window = {"seconds": ended - began, "proc": counters}
 
+    def _counted(self) -> tally.Counts:
+        with contextlib.suppress(OSError):  # A spike catcher that dies removes the instance.
+            if self._tally:
+                return self._tally.read()
+        return tally.Counts()
+
     def finish(self) -> None:
         ending = self.kept.stop()
+        tracefs.remove_instances(self.state)
         if not self._window:
             return
         if ending.cause != "stopped" or ending.status:
@@ -74,6 +88,7 @@ class Accounting:
             tables = program.tables(read_text(self.output) or "", self.vectors)
         except (ValueError, LookupError) as error:
             raise LabError(f"bpftrace's output is unreadable: {error!r}") from None
+        tables["hardirq"] = tally.recount(tables["hardirq"], self._exact)
         write_json(self.result, {**self._window, "lacking": lacking, "tables": tables})
 
 

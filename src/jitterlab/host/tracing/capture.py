@@ -184,5 +184,5 @@ def main(order: dict[str, Any]) -> None:
         sys.exit(str(error))
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        tracefs.remove_instance(state)
+        tracefs.remove_instances(state)
     print(json.dumps({"spikes": worst.seen, "kept": len(worst.kept)}))

@@ -64,7 +64,7 @@ class Catcher:
             with suppress(StoppedError):
                 self.site.waiter.sleep(_PATIENCE_S, [self.kept])
         ending = self.kept.stop()
-        tracefs.remove_instance(self.host.state)
+        tracefs.remove_instances(self.host.state)
         return ending
 
 
@@ -78,7 +78,8 @@ class Tracing:
     def start(self, host: Host, site: Site, order: dict[str, Any], folder: Path) -> None:
         tracefs.mount()
         if order["accounting"]:
-            self._accounting = Accounting(site, folder / f"{order['role']}{ACCOUNTING_SUFFIX}")
+            result = folder / f"{order['role']}{ACCOUNTING_SUFFIX}"
+            self._accounting = Accounting(host.state, site, result)
             self._accounting.await_start()
         if order["spikes"]:
             self._catcher = Catcher(host, site, {**order, "folder": str(folder)})

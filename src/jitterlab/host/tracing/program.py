@@ -38,7 +38,7 @@ tracepoint:{exit} /@irq[cpu]/ {{
 }}"""
 # The kernel lets no program watch the end of irq_work, since that could raise irq_work again.
 _COUNTED = "\ntracepoint:{entry} /@open/ {{ @vector_count[cpu, {number}] = count(); }}"
-# Keep entry and exit short: an interrupt that breaks into either goes uncounted. So neither clears
+# Keep entry and exit short: an interrupt that breaks into either goes untimed. So neither clears
 # a map, and a raise is pending while it is later than the last entry.
 _SOFT = """
 tracepoint:irq:softirq_raise

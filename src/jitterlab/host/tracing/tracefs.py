@@ -1,4 +1,4 @@
-"""The kernel's tracing file system, and the one trace instance that a host's runner may own."""
+"""The kernel's tracing file system, and the trace instances that a host's runner may own."""
 
 from __future__ import annotations
 
@@ -21,6 +21,9 @@ VECTORS = {
     "irq_work": "IWI",
 }
 """x86's interrupts that have no number, with their lines in ``/proc/interrupts``."""
+
+COUNTING = "-counts"
+"""The suffix of the accounting's instance. Spike capture's has none."""
 
 _MARK = "tracing"
 _BUSY_S = 10
@@ -49,32 +52,39 @@ def vectors() -> list[str]:
     return [name for name in VECTORS if has_event(f"irq_vectors:{name}_entry")]
 
 
-def instance(state: Path) -> Path:
+def instance(state: Path, suffix: str = "") -> Path:
     """Hosts that share a kernel each have their own."""
-    return ROOT / "instances" / f"jitterlab-{hashlib.sha256(bytes(state)).hexdigest()[:8]}"
+    name = f"jitterlab-{hashlib.sha256(bytes(state)).hexdigest()[:8]}{suffix}"
+    return ROOT / "instances" / name
 
 
-def create_instance(state: Path) -> Path:
-    remove_instance(state)
+def create_instance(state: Path, suffix: str = "") -> Path:
+    path = instance(state, suffix)
+    _remove(path)
     (state / _MARK).touch()
-    instance(state).mkdir()
-    return instance(state)
+    path.mkdir()
+    return path
 
 
-def remove_instance(state: Path) -> None:
+def remove_instances(state: Path) -> None:
     """Also what a killed process has left. A host that never traced is not touched."""
     if not (state / _MARK).exists():
         return
     mount()
+    for suffix in ("", COUNTING):
+        _remove(instance(state, suffix))
+    (state / _MARK).unlink(missing_ok=True)
+
+
+def _remove(path: Path) -> None:
     deadline = time.monotonic() + _BUSY_S
     with contextlib.suppress(FileNotFoundError):
         while True:
             try:
-                instance(state).rmdir()
+                path.rmdir()
             except OSError as error:
                 if error.errno == errno.ENODEV:  # How tracefs says that it is gone.
                     break
                 if error.errno != errno.EBUSY or time.monotonic() > deadline:
                     raise
                 time.sleep(0.05)
-    (state / _MARK).unlink(missing_ok=True)
