@@ -60,8 +60,8 @@ class Accounting:
             self._tally = tally.Tally(instance, self.vectors)
 
     def open(self) -> None:
-        self._exact = self._counted()
         self._opened = _toggle()
+        self._exact = self._counted()  # As late at this end of the window as at the other.
 
     def close(self) -> None:
         if self._opened and not self._window:

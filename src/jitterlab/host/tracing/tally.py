@@ -30,8 +30,8 @@ class Tally:
         self.events.update((v, instance / "events/irq_vectors" / f"{v}_entry") for v in vectors)
         (instance / "buffer_size_kb").write_text("4")  # Nothing is recorded in it.
         for vector, event in self.events.items():
-            keys = "common_cpu" if vector else "common_cpu,irq,name"
-            (event / "trigger").write_text(f"hist:keys={keys}:size=8192")
+            keys = "common_cpu" if vector else "common_cpu,irq,name:size=8192"
+            (event / "trigger").write_text(f"hist:keys={keys}")
 
     def read(self) -> Counts:
         counts: Counts = Counter()
