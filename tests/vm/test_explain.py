@@ -108,7 +108,9 @@ def test_accounting_agrees_with_proc(pair, kernel, static_probe, tmp_path):
         assert_agrees(host, f"{kernel} {role}")
         assert list(host["lacking"]) == ["ipi"]
     rows = jitterlab.accounting(run.path)
-    timed = rows[(rows["table"] != "ipi") & (rows["name"] != "irq_work")]
+    timed = rows.dropna(subset="mean_us")
+    assert {"local_timer", "NET_RX"} <= set(timed["name"])
+    assert instances(pair["client"]) == instances(pair["server"]) == []
     assert (timed["min_us"] <= timed["mean_us"]).all()
     assert (timed["mean_us"] <= timed["max_us"]).all()
     received = rows[(rows["role"] == "server") & (rows["name"] == "NET_RX")]
