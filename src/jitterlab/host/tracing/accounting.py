@@ -77,6 +77,8 @@ class Accounting:
         return tally.Counts()
 
     def finish(self) -> None:
+        # bpftrace 0.17 overlooks a SIGINT that does not find it waiting.
+        os.kill(os.getpid(), program.END)
         ending = self.kept.stop()
         tracefs.remove_instances(self.state)
         if not self._window:

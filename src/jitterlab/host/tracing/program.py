@@ -11,7 +11,7 @@ SOFTIRQS = (
     *("HI", "TIMER", "NET_TX", "NET_RX", "BLOCK"),
     *("IRQ_POLL", "TASKLET", "SCHED", "HRTIMER", "RCU"),
 )
-ASK, OPEN_OR_CLOSE = signal.SIGURG, signal.SIGWINCH
+ASK, OPEN_OR_CLOSE, END = signal.SIGURG, signal.SIGWINCH, signal.SIGCONT
 """Signals that the runner sends to itself, and ignores. The program sees them, and so counts
 over the very window in which the runner reads ``/proc``."""
 
@@ -26,6 +26,7 @@ _WINDOW = """
 tracepoint:signal:signal_generate /pid == $1 && args->pid == $1/ {{
     if (args->sig == {ask}) {{ printf("attached"); }}
     if (args->sig == {toggle}) {{ @open = !@open; }}
+    if (args->sig == {end}) {{ exit(); }}
 }}"""
 _HARD = """
 tracepoint:{entry} /@open/ {{
@@ -81,7 +82,7 @@ def ipi_events(has_event: Callable[[str], bool]) -> list[str]:
 def text(vectors: Sequence[str], ipis: Sequence[str]) -> str:
     """The program for a kernel that has these tracepoints. Its argument is the runner's PID."""
     parts = [
-        _WINDOW.format(ask=int(ASK), toggle=int(OPEN_OR_CLOSE)),
+        _WINDOW.format(ask=int(ASK), toggle=int(OPEN_OR_CLOSE), end=int(END)),
         _HARD.format(
             entry="irq:irq_handler_entry",
             exit="irq:irq_handler_exit",
