@@ -9,7 +9,10 @@ import subprocess
 
 from jitterlab.host.errors import LabError
 
-APT_OPTIONS = ("-o", "DPkg::Lock::Timeout=300", "-o", "Dpkg::Use-Pty=0")
+APT_GET = (
+    *("env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qy"),
+    *("-o", "DPkg::Lock::Timeout=300", "-o", "Dpkg::Use-Pty=0"),
+)
 """Without a terminal of its own, dpkg says on standard error why a package failed."""
 
 

@@ -13,7 +13,7 @@ from typing import Any
 from jitterlab.host.api import Host, endpoint
 from jitterlab.host.errors import LabError
 from jitterlab.host.lock import exclusive
-from jitterlab.host.shell import APT_OPTIONS, run, which
+from jitterlab.host.shell import APT_GET, run, which
 
 _PACKAGES = {
     "apt-get": {
@@ -86,10 +86,8 @@ def install(host: Host, programs: list[str]) -> dict[str, Any]:
         return {"changed": True, "packages": packages, "missing": []}
     if manager == "apt-get":
         # A non-interactive install also keeps iperf3 from starting a public server.
-        apt = ["env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qy"]
-        apt += APT_OPTIONS
-        run(*apt, "update", timeout=600)
-        run(*apt, "install", "--no-install-recommends", *packages, timeout=3600)
+        run(*APT_GET, "update", timeout=600)
+        run(*APT_GET, "install", "--no-install-recommends", *packages, timeout=3600)
     else:
         run("dnf", "install", "-y", *packages, timeout=3600)
     return {"changed": True, "packages": packages, "missing": missing(programs)}

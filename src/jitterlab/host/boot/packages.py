@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from jitterlab.host.boot.machine import Machine
 from jitterlab.host.errors import LabError
-from jitterlab.host.shell import APT_OPTIONS
+from jitterlab.host.shell import APT_GET
 
 _DEBIAN = {"x86_64": "amd64", "aarch64": "arm64", "armv7l": "armmp", "i686": "686-pae"}
 _OWN_FILES = "name your own kernel packages in rt_kernel_package_files"
@@ -68,11 +68,9 @@ class Apt:
         return [name for status, name in rows if status not in ("not-installed", "config-files")]
 
     def install(self, packages: list[str], repository: str | None) -> None:
-        apt = ["env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qy"]
-        apt += APT_OPTIONS
-        self._machine.run(*apt, "update")
+        self._machine.run(*APT_GET, "update")
         options = ("--no-install-recommends", "--no-remove", "--allow-downgrades")
-        self._machine.run(*apt, "install", *options, *packages, timeout=_INSTALL_TIMEOUT_S)
+        self._machine.run(*APT_GET, "install", *options, *packages, timeout=_INSTALL_TIMEOUT_S)
 
     def remove(self, packages: list[str]) -> None:
         # Unlike apt, dpkg refuses rather than take along a package that needs one of these.
