@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import gzip
 import hashlib
 import io
@@ -15,6 +14,7 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 from jitterlab.errors import InputError
+from jitterlab.text import encoding_of
 
 MIB = 2**20
 MAX_BYTES = 4096 * MIB
@@ -50,8 +50,8 @@ class Source:
             raise self.error(f"cannot read it: {error.strerror}") from error
         with self.open() as file:
             self.start = file.read(HEAD_BYTES)
-        self._encoding = _encoding_of(self.start)
-        text = self.start.decode(self._encoding, "replace")
+        self._encoding = encoding_of(self.start)
+        text = self.start.decode(self._encoding, "replace") if self._encoding else ""
         #: The beginning as text, by which formats are recognised.
         self.head = _TERMINAL_CODES.sub("", re.sub(r"\r\n?", "\n", text))
         self.is_json = self.head.lstrip().startswith("{")
@@ -68,7 +68,7 @@ class Source:
         for magic, problem in _PACKED.items():
             if self.start.startswith(magic):
                 raise self.error(f"the file is {problem}")
-        if _CONTROL_CHARACTERS.search(self.head):
+        if not self._encoding or _CONTROL_CHARACTERS.search(self.head):
             raise self.error("the file is binary, and not in a format that can be imported")
         if not self.head.strip() and len(self.start) < HEAD_BYTES:
             raise self.error("the file is empty")
@@ -120,8 +120,8 @@ class Source:
             yield from enumerate(io.StringIO(block), first)
 
     def json(self, **options: Any) -> Any:
-        with self.open() as file:
-            text = file.read().decode(self._encoding, "replace")
+        with self.open() as file, io.TextIOWrapper(file, self._encoding, "replace") as decoded:
+            text = decoded.read()
         try:
             return json.loads(text, **options)
         except json.JSONDecodeError as error:
@@ -133,17 +133,3 @@ class Source:
         limit = MAX_JSON_BYTES if self.is_json else MAX_BYTES
         if size > limit:
             raise self.error(f"the file is too large: the limit is {limit // MIB} MiB")
-
-
-def _encoding_of(start: bytes) -> str:
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if re.match(rb"(?:[\t-~]\0){8}", start):
-        return "utf-16-le"
-    if re.match(rb"(?:\0[\t-~]){8}", start):
-        return "utf-16-be"
-    try:
-        codecs.getincrementaldecoder("utf-8")().decode(start)
-    except UnicodeDecodeError:
-        return "cp1252"  # What Excel on Windows saves.
-    return "utf-8-sig"
