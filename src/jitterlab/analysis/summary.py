@@ -7,6 +7,7 @@ from typing import Any
 
 from jitterlab.analysis.cells import Cell
 from jitterlab.analysis.distribution import Distribution, combine, describe
+from jitterlab.analysis.gaps import worst_gap_ns
 from jitterlab.store.run import Run
 
 PERCENTILES = {"p50_us": 50.0, "p99_us": 99.0, "p999_us": 99.9}
@@ -22,12 +23,14 @@ def summarise(run: Run, metric: str | None = None) -> dict[str, Any]:
         "run": record.run,
         "status": record.status,
         "metric": metric,
-        **figures_of(found),
+        **figures_of(found, [run]),
         "missed_launches": missed_launches([run]),
         "factors": record.factors,
         "campaign": run.campaign,
         "bench": record.bench,
         "repeat": record.repeat,
+        "started": record.started,
+        "kernel": kernel_of(run),
         "origin": record.origin.get("kind"),
         "flags": record.flags,
         "reasons": record.reasons,
@@ -35,7 +38,15 @@ def summarise(run: Run, metric: str | None = None) -> dict[str, Any]:
     }
 
 
-def figures_of(found: Distribution) -> dict[str, Any]:
+def kernel_of(run: Run) -> str | None:
+    """The release of the kernel that the probe ran on."""
+    before = (run.record.proof.get("client") or {}).get("before") or {}
+    release: str | None = (before.get("kernel") or {}).get("release")
+    return release
+
+
+def figures_of(found: Distribution, runs: Sequence[Run] = ()) -> dict[str, Any]:
+    """The figures of ``found``, and the longest gap of the runs that it describes."""
     return {
         "count": found.count,
         "lost": found.lost,
@@ -43,6 +54,7 @@ def figures_of(found: Distribution) -> dict[str, Any]:
         "mean_us": microseconds(found.mean_ns),
         **{name: microseconds(found.percentiles_ns.get(p)) for name, p in PERCENTILES.items()},
         "max_us": microseconds(found.max_ns),
+        "longest_gap_us": microseconds(worst_gap_ns(runs)),
         "skipped": found.skipped,
         "late": found.late,
         "missed_deadlines": combine(sum, (found.lost, found.skipped, found.late)),
@@ -80,6 +92,6 @@ def cell_row(cell: Cell, metric: str | None) -> dict[str, Any]:
         "marks": shown_marks(cell),
         "runs": len(shown_runs(cell)),
         "metric": metric or cell.first.record.metric,
-        **figures_of(pool_cell(cell, metric)),
+        **figures_of(pool_cell(cell, metric), shown_runs(cell)),
         "missed_launches": missed_launches(shown_runs(cell)),
     }

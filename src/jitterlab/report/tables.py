@@ -149,6 +149,7 @@ def _figure_columns(rows: Rows) -> Iterable[Column | None]:
             yield _numbers(title, key, rows)
     for title, key in zip(_FIGURE_TITLES, FIGURES, strict=True):
         yield _numbers(title, key, rows, _time)
+    yield _numbers("longest gap", "longest_gap_us", rows, _time)
 
 
 def _run_name(row: Mapping[str, Any]) -> str:
