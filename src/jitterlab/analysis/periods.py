@@ -1,0 +1,213 @@
+"""Stalls in a run's samples, and the period that they keep, if any."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import bdtrc
+
+from jitterlab.analysis.tally import Ints
+from jitterlab.store.measurements import Outcome
+from jitterlab.store.run import Block, Run
+
+# Of a run with more stalls, evenly spaced segments are kept.
+_SEGMENT, _MOST_SEGMENTS = 512, 8
+_TOLERANCES = (0.01, 0.03, 0.08)  # How far a gap may be from the period, as a share of it.
+_FALSE_FINDS = 1e-3  # The chance of finding a period in stalls that have none.
+_LEAST_PAIRS = 4
+
+
+@dataclass(frozen=True)
+class Stalls:
+    """One run's stalls. A stall is an unbroken series of missed slots of one thread."""
+
+    start_ns: Ints  # Of those that were kept, in order.
+    length_ns: Ints
+    count: int  # Of all.
+    total_ns: int  # Their summed length, on the thread where that is greatest.
+    slot_ns: int
+
+
+@dataclass(frozen=True)
+class Period:
+    period_ns: int
+    stall_ns: int  # The median length of the stalls that keep it.
+    share: float  # Their part of all the waiting, in which a stall counts by its length squared.
+
+
+class _Thread:
+    """Joins one thread's missed slots into stalls, in bounded memory."""
+
+    def __init__(self) -> None:
+        self.rows = self.count = self.total_ns = 0
+        self.kept: Ints = np.empty((3, 0), np.int64)  # Each stall's number, start and length.
+        self._stride = 1
+        self._open: tuple[int, int, int] | None = None  # The latest stall's last row, start, end.
+
+    def add(self, rows: Ints, due_ns: Ints, over_ns: Ints) -> None:
+        if self._open:
+            rows, due_ns, over_ns = (
+                np.insert(column, 0, first)
+                for column, first in zip((rows, due_ns, over_ns), self._open, strict=True)
+            )
+        firsts = np.flatnonzero(np.diff(rows, prepend=-2) > 1)
+        starts, ends = due_ns[firsts], np.maximum.reduceat(over_ns, firsts)
+        self._open = int(rows[-1]), int(starts[-1]), int(ends[-1])
+        self._keep(starts[:-1], (ends - starts)[:-1])
+
+    def close(self) -> None:
+        if self._open:
+            _, start, end = self._open
+            self._keep(np.array([start]), np.array([end - start]))
+
+    def _keep(self, starts: Ints, lengths: Ints) -> None:
+        numbers = self.count + np.arange(len(starts))
+        self.count += len(starts)
+        self.total_ns += int(lengths.sum())
+        while self.count > self._stride * _SEGMENT * _MOST_SEGMENTS:
+            self._stride *= 2
+        kept = np.hstack([self.kept, np.stack([numbers, starts, lengths])])
+        self.kept = kept[:, kept[0] // _SEGMENT % self._stride == 0]
+
+
+def find_stalls(run: Run, metric: str, deadline_ns: int) -> Stalls | None:
+    """Stream a run's samples once. None if they do not say when each slot was due.
+
+    Threads have their own CPUs and phases, so the one that stalled longest speaks for the run.
+    """
+    threads: dict[int, _Thread] = {}
+    slot_ns = 0
+    for number, block in _by_thread(run, metric):
+        thread = threads.setdefault(number, _Thread())
+        slot_ns = slot_ns or _slot_ns(run, block)
+        if not slot_ns:
+            return None
+        rows = np.flatnonzero(_missed(block, deadline_ns))
+        if len(rows):
+            if block.time_ns is not None:
+                due_ns = block.time_ns[rows]
+            else:
+                due_ns = slot_ns * (thread.rows + rows if block.seq is None else block.seq[rows])
+            waited_ns = block.value_ns[rows]
+            if block.absent is not None:
+                waited_ns = np.where(block.absent[rows], slot_ns, waited_ns)
+            thread.add(thread.rows + rows, due_ns, due_ns + waited_ns)
+        thread.rows += len(block.value_ns)
+    if not threads:
+        return None
+    for thread in threads.values():
+        thread.close()
+    worst = max(threads.values(), key=lambda thread: thread.total_ns)
+    _, starts, lengths = worst.kept[:, np.argsort(worst.kept[1])]
+    return Stalls(starts, lengths, worst.count, worst.total_ns, slot_ns)
+
+
+def _by_thread(run: Run, metric: str) -> Iterator[tuple[int, Block]]:
+    clock = "time_ns" if "time_ns" in run.columns else "seq"
+    for block in run.blocks(metric, [clock, "outcome", "thread"]):
+        if block.thread is None:
+            yield 0, block
+            continue
+        for number in np.unique(block.thread).tolist():
+            own = block.thread == number
+            columns = {name: c[own] for name, c in vars(block).items() if c is not None}
+            yield number, Block(**{"absent": None, **columns})
+
+
+def _missed(block: Block, deadline_ns: int) -> NDArray[np.bool_]:
+    missed = block.value_ns > deadline_ns
+    if block.absent is not None:
+        missed &= ~block.absent
+    if block.outcome is not None:
+        missed |= block.outcome >= int(Outcome.LOST)
+    return missed
+
+
+def _slot_ns(run: Run, block: Block) -> int:
+    """The time from one slot to the next; 0 if it is unknown."""
+    if block.time_ns is not None and len(block.time_ns) > 1:
+        return max(0, int(np.median(np.diff(block.time_ns[:1000]))))
+    return int((run.record.requested.get("probe") or {}).get("period_ns") or 0)
+
+
+def find_period(runs: Sequence[Stalls]) -> Period | None:
+    """The period that the stalls of these repeats keep, together or in any one of them.
+
+    For a trial period, a stall leads if none within half a period is longer, so a burst counts
+    once. Without a period, the gap between two leaders lies anywhere from half a period to one
+    and a half. A binomial test asks whether too many gaps are close to one period.
+    """
+    runs = [run for run in runs if len(run.start_ns) > 1]
+    if sum(len(run.start_ns) - 1 for run in runs) < _LEAST_PAIRS:
+        return None
+    slot_ns = max(run.slot_ns for run in runs)
+    reaches = [_reach(run) for run in runs]
+    longest_ns = max(int(run.start_ns[-1] - run.start_ns[0]) for run in runs)
+    steps = math.log(max(1.0, longest_ns / (4 * slot_ns))) / math.log1p(_TOLERANCES[0])
+    trials = 4 * slot_ns * (1 + _TOLERANCES[0]) ** np.arange(int(steps) + 2)
+    best = 1.0, 0.0, 0.0
+    counts = np.stack([_count_gaps(*each, trials) for each in zip(runs, reaches, strict=True)])
+    counts = np.concatenate([counts, counts.sum(axis=0, keepdims=True)])
+    for place, tolerance in enumerate(_TOLERANCES, 1):
+        # Gaps come in whole slots, and leaders stand a little more evenly than chance has it.
+        by_chance = 1.2 * (2 * tolerance + slot_ns / trials)
+        pairs, close = counts[:, 0], counts[:, place]
+        chances = np.where(close >= _LEAST_PAIRS, bdtrc(close - 1, pairs, by_chance), 1).min(axis=0)
+        best = min(best, (float(chances.min()), float(trials[chances.argmin()]), tolerance))
+    chance, period_ns, tolerance = best
+    tested = np.count_nonzero(counts[:, 0] >= _LEAST_PAIRS) * len(_TOLERANCES)
+    if chance * max(1, tested) > _FALSE_FINDS:
+        return None
+    return _describe(runs, reaches, period_ns)
+
+
+def _reach(run: Stalls) -> NDArray[np.float64]:
+    """Each stall's distance to the nearest longer one. Ties go by lot, which has no period."""
+    lots = np.random.default_rng(0).random(len(run.length_ns))
+    starts, sizes = run.start_ns.tolist(), (run.length_ns + lots).tolist()
+    reach = [math.inf] * len(starts)
+    unbeaten: list[int] = []
+    for place, start in enumerate(starts):
+        while unbeaten and sizes[unbeaten[-1]] <= sizes[place]:
+            beaten = unbeaten.pop()
+            reach[beaten] = min(reach[beaten], start - starts[beaten])
+        if unbeaten:
+            reach[place] = start - starts[unbeaten[-1]]
+        unbeaten.append(place)
+    return np.array(reach)
+
+
+def _count_gaps(run: Stalls, reach: NDArray[np.float64], trials: NDArray[np.float64]) -> Ints:
+    """For each trial period: the gaps under one and a half, and those within each tolerance."""
+    counts = np.zeros((1 + len(_TOLERANCES), len(trials)), np.int64)
+    widths = np.array([0.5, *_TOLERANCES])[:, None]
+    starts = run.start_ns
+    for place, period_ns in enumerate(trials):
+        leads = reach > period_ns / 2
+        starts, reach = starts[leads], reach[leads]
+        if len(starts) < 2:
+            break
+        counts[:, place] = (abs(np.diff(starts) / period_ns - 1) <= widths).sum(axis=1)
+    return counts
+
+
+def _describe(
+    runs: Sequence[Stalls], reaches: Sequence[NDArray[np.float64]], period_ns: float
+) -> Period:
+    """A leader keeps the period if its neighbour is one, two or three periods away."""
+    gaps_ns, lengths_ns = [], []
+    for run, reach in zip(runs, reaches, strict=True):
+        leads = reach > period_ns / 2
+        gaps = np.diff(run.start_ns[leads])
+        turns = np.clip(np.round(gaps / period_ns), 1, 3)
+        close = abs(gaps - turns * period_ns) <= _TOLERANCES[-1] * period_ns + run.slot_ns / 2
+        gaps_ns.append((gaps / turns)[close])
+        lengths_ns.append(run.length_ns[leads][np.append(close, False) | np.append(False, close)])
+    lengths = np.concatenate(lengths_ns)
+    waiting = sum(np.square(run.length_ns, dtype=float).sum() for run in runs)
+    share = np.square(lengths, dtype=float).sum() / waiting
+    return Period(round(np.concatenate(gaps_ns).mean()), round(np.median(lengths)), float(share))
