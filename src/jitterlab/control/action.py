@@ -14,6 +14,7 @@ from ansible.plugins.action import ActionBase
 from jitterlab.control import bundle
 from jitterlab.errors import InputError, LabError
 from jitterlab.host.api import boot_id
+from jitterlab.host.quoting import harmless
 from jitterlab.plan.benches import Bench, link_context
 
 DEFAULT_HOME = "/var/lib/jitterlab"
@@ -34,7 +35,7 @@ class LabAction(ActionBase):  # type: ignore[misc]
         try:
             return {"changed": False, **self.act(**plain(self._task.args))}
         except (LabError, OSError) as error:
-            raise AnsibleActionFail(str(error)) from None
+            raise AnsibleActionFail(harmless(str(error))) from None
 
     def var(self, name: str, default: Any = None) -> Any:
         """One of this host's variables, templated."""
@@ -68,7 +69,7 @@ class LabAction(ActionBase):  # type: ignore[misc]
             self._connection.reset()
 
     def say(self, message: str) -> None:
-        self._display.display(message)
+        self._display.display(harmless(message))
 
     def call(self, function: str, /, **args: Any) -> dict[str, Any]:
         """Run an endpoint of ``jitterlab.host`` on this task's host, in one round trip."""

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 
 from jitterlab.host.errors import LabError
+from jitterlab.host.quoting import harmless
 
 APT_GET = (
     *("env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qy"),
@@ -43,6 +44,6 @@ def run(*argv: object, stdin: str = "", timeout: float = 120) -> str:
     except subprocess.TimeoutExpired:
         raise LabError(f"`{shlex.join(words)}` did not end within {timeout:g} s") from None
     if done.returncode:
-        said = (done.stderr or done.stdout).strip()[-2000:]
+        said = harmless((done.stderr or done.stdout).strip()[-2000:])
         raise LabError(f"`{shlex.join(words)}` failed: {said or f'exit code {done.returncode}'}")
     return done.stdout

@@ -14,6 +14,7 @@ import fcntl
 import json
 import os
 import pwd
+import re
 import resource
 import select
 import signal
@@ -27,6 +28,8 @@ from typing import IO, NamedTuple, NoReturn
 
 from jitterlab.host import procfs
 from jitterlab.host.errors import LabError
+from jitterlab.host.files import read_text
+from jitterlab.host.quoting import last_words
 from jitterlab.host.shell import tool_path
 
 _PR_SET_PDEATHSIG = 1
@@ -36,6 +39,8 @@ _SIOCSIFFLAGS = 0x8914
 _IFF_UP = 1
 _TAIL_BYTES = 256 << 10
 _SWEEP_S = 60
+_SHELL_SIGNALLED = 128
+_CRASHES = (signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE, signal.SIGABRT)
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
@@ -57,6 +62,8 @@ class Program(NamedTuple):
     """Give it a network namespace with only a loopback, if we are root."""
     stdout: Path | None = None
     pass_fds: tuple[int, ...] = ()
+    may_be_wrapper: bool = False
+    """What it leaves behind when stopped shares its grace, and a crash there is its own."""
 
 
 class Ending(NamedTuple):
@@ -69,16 +76,29 @@ class Ending(NamedTuple):
     rounds: int = 0
     stdout: str = ""
     stderr: str = ""
+    said: str = ""
+    """The end of ``stderr``, without secrets and escape codes."""
+    hung: bool = False
+    """It outlasted its grace, and was killed."""
+
+    @property
+    def signal_number(self) -> int | None:
+        """The signal that ended it, or that a shell in its place reports as 128 + N."""
+        status = self.status or 0
+        number = -status if status < 0 else status - _SHELL_SIGNALLED
+        return number if number in signal.valid_signals() else None
 
     def describe(self) -> str:
         if self.cause == "lost":
             return "its keeper was killed"
         if self.cause == "timer":
             return f"ended by its timer after {self.seconds:.0f} s"
-        status = self.status or 0
-        how = f"signal {-status}, {signal.strsignal(-status)}" if status < 0 else f"exit {status}"
-        said = " ".join(self.stderr.strip().splitlines()[-2:])[-400:]
-        return f"{how}: {said}" if said else how
+        status, number = self.status or 0, self.signal_number
+        how = f"exit {status}"
+        if number:
+            by_signal = f"signal {number}, {signal.strsignal(number)}"
+            how = by_signal if status < 0 else f"{how}, a shell's word for {by_signal}"
+        return f"{how}: {self.said}" if self.said else how
 
 
 class Kept:
@@ -145,6 +165,7 @@ class _Keeper:
     def __init__(self, program: Program, lifeline: int) -> None:
         self.program = program
         self.lifeline = lifeline
+        self.orphans_crash = 0
         self.outputs = [os.pipe(), os.pipe()]
         self.tails = {readable: b"" for readable, _ in self.outputs}
         self.signalled, wake = os.pipe()
@@ -163,7 +184,7 @@ class _Keeper:
             return
         for descriptor in self.program.pass_fds:
             os.close(descriptor)
-        rounds = 0
+        rounds, hung = 0, False
         try:
             print(json.dumps({"pid": child.pid}), file=reports)
             while True:
@@ -174,19 +195,48 @@ class _Keeper:
                 child = self._spawn()
             seconds = time.monotonic() - began
             if cause != "exited":
-                _signal_group(child.pid, self.program.stop_signal)
-                _signal_group(child.pid, signal.SIGCONT)
-                self._wait(child, time.monotonic() + self.program.grace_s, [])
+                hung = not self._stop(child)
         finally:
             _sweep(child.pid)
         while self._drain(select.select(list(self.tails), [], [], 0)[0]):
             pass
         used = resource.getrusage(resource.RUSAGE_CHILDREN)
-        status = -signal.SIGKILL if child.returncode is None else child.returncode
+        status = -signal.SIGKILL if hung else self.orphans_crash or child.returncode
         stdout, stderr = (tail.decode(errors="replace") for tail in self.tails.values())
         cpu_seconds, switches = used.ru_utime + used.ru_stime, used.ru_nvcsw + used.ru_nivcsw
-        ending = Ending(cause, status, seconds, cpu_seconds, switches, rounds, stdout, stderr)
+        said = last_words(stderr, self.program.env.values())
+        ending = Ending(
+            cause, status, seconds, cpu_seconds, switches, rounds, stdout, stderr, said, hung
+        )
         print(json.dumps(ending), file=reports)
+
+    def _stop(self, child: subprocess.Popen[bytes]) -> bool:
+        """Tell the program to end. Returns whether it did, within its grace."""
+        deadline = time.monotonic() + self.program.grace_s
+        _signal_group(child.pid, self.program.stop_signal)
+        _signal_group(child.pid, signal.SIGCONT)
+        if self._wait(child, deadline, []) != "exited":
+            return False
+        return not self.program.may_be_wrapper or self._await_orphans(child.pid, deadline)
+
+    def _await_orphans(self, leader: int, deadline: float) -> bool:
+        """A wrapper may end at once, while the program that it started still writes its log."""
+        told: set[int] = set()
+        while time.monotonic() < deadline:
+            try:
+                while (reaped := os.waitpid(-1, os.WNOHANG))[0]:
+                    status = os.waitstatus_to_exitcode(reaped[1])
+                    self.orphans_crash = status if -status in _CRASHES else self.orphans_crash
+            except ChildProcessError:
+                return True
+            for orphan in {p.pid for p in procfs.processes() if p.parent == os.getpid()} - told:
+                told.add(orphan)
+                # A shell's background jobs ignore SIGINT, and a daemon never got it.
+                if os.getpgid(orphan) != leader or _ignores(orphan, self.program.stop_signal):
+                    with contextlib.suppress(PermissionError):
+                        os.kill(orphan, signal.SIGTERM)
+            self._drain(select.select(list(self.tails), [], [], 0.02)[0])
+        return False
 
     def _spawn(self) -> subprocess.Popen[bytes]:
         program, user = self.program, account(self.program.user)
@@ -271,6 +321,11 @@ def _leave_network() -> None:
 def _signal_group(leader: int, number: int) -> None:
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.killpg(leader, number)
+
+
+def _ignores(pid: int, number: int) -> bool:
+    mask = re.search(r"SigIgn:\s*(\w+)", read_text(f"/proc/{pid}/status") or "")
+    return bool(mask and int(mask[1], 16) >> (number - 1) & 1)
 
 
 def _sweep(leader: int) -> None:

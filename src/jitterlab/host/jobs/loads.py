@@ -19,6 +19,8 @@ from jitterlab.host.placeholders import fill
 
 _START_S = 120
 DEFAULT_MIN_SHARE = 0.8
+_IDLE_SWITCHES = 20
+"""A program that only starts, sleeps and ends makes fewer context switches than this."""
 
 
 class Load:
@@ -32,6 +34,7 @@ class Load:
         self.site = site
         self.problems: list[str] = []
         self.obstacles: list[str] = []
+        self.flags: list[str] = []
         try:
             self.folder = site.folder_for(job["user"])
             self.args = [fill(word, {"scratch": self.folder}) for word in job["args"]]
@@ -61,9 +64,18 @@ class Load:
     def inspect(self) -> None:
         """A last look while it still runs."""
 
+    def suspended(self) -> bool:
+        """Whether a signal has stopped it, or all its workers. One stopped child may be meant."""
+        members = [p for p in procfs.processes() if p.session == self.kept.pid and p.state != "Z"]
+        own = {p.state for p in members if p.pid == self.kept.pid}
+        return {"T"} in (own, {p.state for p in members if p.pid != self.kept.pid})
+
     def achieved(self, ending: Ending) -> dict[str, Any]:
         wanted = self.job.get("achieved")
         if not wanted:
+            # Only a flag: the work may be another process's, as with a container's client.
+            if _barely_ran(ending) and ending.context_switches < _IDLE_SWITCHES:
+                self.flags.append(f"load '{self.job['name']}' only slept; give it 'achieved'")
             return {"rounds": ending.rounds} if self.job.get("repeat") else {}
         try:
             value = float(re.findall(wanted["pattern"], ending.stderr + ending.stdout, re.M)[-1])
@@ -72,6 +84,8 @@ class Load:
             return {}
         if not value >= wanted.get("at_least", value):
             self.complain(f"fell short: {value:g} of at least {wanted.get('at_least', 0):g}")
+        elif not value and "at_least" not in wanted:
+            self.complain("did no work: it says that it achieved 0")
         return {"value": value} if abs(value) < float("inf") else {}
 
     def unsupported(self, ending: Ending) -> str | None:
@@ -96,6 +110,8 @@ class Load:
     def finish(self, judged: bool) -> dict[str, Any]:
         """Stop the load. It is ``judged`` if a measurement relied on it."""
         if judged and self.kept.running():
+            if self.suspended():
+                self.complain("was suspended, and did no work meanwhile")
             self.inspect()
         ending = self.kept.stop()
         achieved = {
@@ -141,9 +157,10 @@ class StressNg(Load):
 
     def _operations(self) -> dict[str, int]:
         """Each stressor's bogo operations."""
-        metrics = read_text(self.folder / "metrics.yaml") or ""
-        pairs = re.findall(r"- stressor: (\S+)\s+bogo-ops: (\d+)", metrics)
-        return {name: int(count) for name, count in pairs}
+        return {work.stressor: work.operations for work in self._work()}
+
+    def _work(self) -> list[stressors.Work]:
+        return stressors.work_done(read_text(self.folder / "metrics.yaml") or "")
 
     def under_way(self) -> bool:
         return procfs.session_size(self.kept.pid) > 1
@@ -161,10 +178,12 @@ class StressNg(Load):
             self.complain(f"hung, and was killed {self.grace_s:.0f} s after it was told to stop")
         elif ending.status:
             self.complain(f"failed ({ending.describe()})")
-        elif not any(operations.values()) and not ending.cpu_seconds:
-            self.complain("did no work")
         elif why := self.unsupported(ending):
             self.complain(f"ran only in part: {why}")
+        elif idle := [work.stressor for work in self._work() if work.idle]:
+            self.complain(f"did no work in stressor {', '.join(idle)}")
+        elif not operations and _barely_ran(ending):
+            self.complain("did no work")
         return {"workers": self.workers, "bogo_ops": operations}
 
 
@@ -227,7 +246,7 @@ class Traffic(Load):
         seconds = sum(interval["seconds"] for interval in intervals)
         rate = 8 * sum(interval["bytes"] for interval in intervals) / seconds if seconds else 0
         wanted = self.job["rate"]
-        if rate < wanted * self.job.get("min_share", DEFAULT_MIN_SHARE):
+        if not rate or rate < wanted * self.job.get("min_share", DEFAULT_MIN_SHARE):
             self.complain(f"fell short: {rate / 1e6:.3g} of {wanted / 1e6:g} Mbit/s")
         return {"bits_per_second": round(rate), "port": self.job["port"]}
 
@@ -255,9 +274,14 @@ class TrafficServer(Traffic):
         counts = {key: total[key] for key in ("packets", "lost_packets") if key in total}
         packets, lost = counts.get("packets", 0), counts.get("lost_packets", 0)
         share = self.job.get("min_share", DEFAULT_MIN_SHARE)
-        if self.job["direction"] == "send" and packets - lost < share * packets:
+        if self.job["direction"] == "send" and packets and packets - lost < max(1, share * packets):
             self.complain(f"fell short: {lost} of its {packets} packets did not arrive")
         return {**counts, "port": self.job["port"]}
+
+
+def _barely_ran(ending: Ending) -> bool:
+    """Whether it used no more CPU time than starting takes."""
+    return ending.cpu_seconds < max(0.1, stressors.IDLE_SHARE * ending.seconds)
 
 
 def _iperf_report(ending: Ending) -> dict[str, Any]:

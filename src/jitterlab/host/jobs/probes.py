@@ -10,12 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from jitterlab.host.errors import LabError
+from jitterlab.host.jobs.identity import program_hashes
 from jitterlab.host.jobs.keeper import Ending, Kept, Program
 from jitterlab.host.jobs.site import Site
-from jitterlab.host.parts import LOG_NAME, RESPONDER_LOG_NAME, SAMPLES_NAME
+from jitterlab.host.parts import LOG_NAME, RESPONDER_LOG_NAME, SAMPLES_NAME, ProgramProof
 from jitterlab.host.placeholders import fill
+from jitterlab.host.shell import tool_path
 
 _START_S = 60
+_ASKED_TO_END = (signal.SIGINT, signal.SIGTERM)
+"""We send the first, and a wrapper may pass it on as the second."""
 
 
 class Probe:
@@ -38,6 +42,7 @@ class Probe:
         self.problems: list[str] = []
         self.flags: list[str] = []
         self.observed: dict[str, Any] = {}
+        self.program: ProgramProof | None = None
         self.kept = self._start(binary, peer_mac)
 
     def _start(self, binary: str, peer_mac: str) -> Kept:
@@ -117,6 +122,9 @@ class Probe:
 class Command(Probe):
     """The user's program. The keeper places it, and the kernel is asked where it ended up."""
 
+    grace_s = 10.0
+    overdue = False
+
     def _start(self, binary: str, peer_mac: str) -> Kept:
         users_own = self.options["mode"] == "command"
         self.name = "the command" if users_own else self.options["mode"]
@@ -129,8 +137,10 @@ class Command(Probe):
         for option in ("lock_memory", "cpu_dma_latency_ns", "wait"):
             if users_own and self.options.get(option, False) is not False:
                 self.flags.append(f"probe.{option} is left to the command itself")
+        argv = [fill(word, values) for word in self.task["command"]]
+        self.hashes = program_hashes(argv, self.site.env.get("PATH", tool_path()))
         program = Program(
-            [fill(word, values) for word in self.task["command"]],
+            argv,
             self.site.limit_s,
             folder,
             user=user,
@@ -139,7 +149,9 @@ class Command(Probe):
             cpu=self.cpu,
             priority=self.options.get("priority", 0),
             stop_signal=signal.SIGINT,
+            grace_s=self.grace_s,
             stdout=self.log if self.output and "{output}" not in words else None,
+            may_be_wrapper=True,
         )
         try:
             return Kept(program)
@@ -159,24 +171,46 @@ class Command(Probe):
             self.flags.append(f"{self.name} ended before its scheduling could be read")
 
     def await_end(self) -> None:
-        if self.ends_itself:
+        planned_s = self.task["duration_s"]
+        if not self.ends_itself:
+            self.site.waiter.sleep(planned_s, [self.kept])
+        elif self.options["mode"] == "command" and self.options["period_ns"]:
+            self.overdue = not self.site.waiter.sleep(2 * planned_s + self.grace_s, [self.kept])
+        else:  # Without a period, the time that a count takes is only a guess.
             super().await_end()
-        else:
-            self.site.waiter.sleep(self.task["duration_s"], [self.kept])
 
     def finish(self, judged: bool) -> dict[str, Any]:
         ending = self.kept.stop()
-        if judged and ending.cause != "stopped" and (ending.status != 0 or not self.output):
-            self.problems.append(f"{self.name} failed ({ending.describe()})")
-        elif judged and ending.cause in ("timer", "lost"):
-            self.problems.append(f"{self.name} did not end ({ending.describe()})")
-        elif judged and self.output and ending.seconds < self.task["duration_s"] / 2:
-            self.flags.append(f"{self.name} ended after only {ending.seconds:.1f} s")
+        self.program = ProgramProof(
+            sha256=self.hashes,
+            planned_s=self.task["duration_s"],
+            seconds=round(ending.seconds, 6),
+            status=ending.status,
+        )
+        if judged:
+            self._judge(ending, {})
         if self.output and self.log.is_file() and not self.log.is_symlink():
             shutil.move(str(self.log), self.output / LOG_NAME)
         elif judged and self.output:
             self.problems.append(f"{self.name} wrote no latency log")
         return {}
+
+    def _judge(self, ending: Ending, counts: dict[str, Any]) -> None:
+        how, after = ending.describe(), f"after {ending.seconds:.1f} s"
+        if self.overdue or ending.cause == "timer":
+            planned = f"{self.task['duration_s']:g} s were planned"
+            self.problems.append(f"{self.name} hung: it had not ended {after}, where {planned}")
+        elif ending.hung:
+            late = f"{self.grace_s:g} s after it was told to stop"
+            self.problems.append(f"{self.name} hung, and was killed {late}")
+        elif ending.cause != "stopped" and (ending.status != 0 or not self.output):
+            self.problems.append(f"{self.name} failed ({how}) {after}")
+        elif ending.status and ending.signal_number not in _ASKED_TO_END:
+            # Servers often answer a signal with an error code, and we read no log of theirs.
+            remarks = self.problems if self.output or ending.signal_number else self.flags
+            remarks.append(f"{self.name} failed while it was stopping ({how})")
+        elif self.output and ending.seconds < self.task["duration_s"] / 2:
+            self.flags.append(f"{self.name} ended after only {ending.seconds:.1f} s")
 
 
 def _resolve_cpu(cpu: int | str | None, site: Site) -> int | None:

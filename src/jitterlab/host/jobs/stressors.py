@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from jitterlab.host.shell import run
 
@@ -23,6 +24,34 @@ LISTENING = frozenset({"sock", "sockabuse", "sockmany", "udp", "udp-flood", "epo
 
 GAVE_UP = (0, 3, 4)
 """The exit codes with which stress-ng passes over a stressor: none, no resource, not built."""
+
+IDLE_SHARE = 0.01
+"""Of one CPU. A worker that only waits to be stopped uses less."""
+
+
+class Work(NamedTuple):
+    stressor: str
+    operations: int
+    cpu_seconds: float
+    seconds: float
+
+    @property
+    def idle(self) -> bool:
+        """A busy stressor may not finish one operation in a short run, so its CPU time counts."""
+        return not self.operations and self.cpu_seconds <= IDLE_SHARE * self.seconds
+
+
+def work_done(metrics: str) -> list[Work]:
+    """Each stressor's work, from the file that ``--metrics --yaml`` writes."""
+    found = []
+    for name, lines in re.findall(r"- stressor: (\S+)\n((?: +\w.*\n?)*)", metrics):
+        figures = dict(re.findall(r"([\w-]+): ([\d.]+)$", lines, re.M))
+        if "bogo-ops" in figures:
+            user, system, wall = (
+                float(figures.get(f"{clock}-time", 0)) for clock in ("user", "system", "wall-clock")
+            )
+            found.append(Work(name, int(figures["bogo-ops"]), user + system, wall))
+    return found
 
 
 def named(job: dict[str, Any]) -> set[str]:

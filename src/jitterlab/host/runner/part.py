@@ -16,6 +16,7 @@ from jitterlab.host.files import read_text
 from jitterlab.host.jobs.loads import Load, start_load
 from jitterlab.host.jobs.probes import Probe, start_probe
 from jitterlab.host.jobs.site import Site, Waiter
+from jitterlab.host.quoting import harmless
 from jitterlab.host.runner import paths
 from jitterlab.host.runner.obstacles import task_obstacles
 from jitterlab.host.runner.watch import last_visit
@@ -81,7 +82,7 @@ class Part:
     @property
     def remarks(self) -> list[str]:
         """Why this part cannot give a valid run."""
-        return [self._without_secrets(text) for text in self.obstacles or self.problems]
+        return [harmless(text) for text in self.obstacles or self.problems]
 
     @contextlib.contextmanager
     def noting_failure(self) -> Iterator[None]:
@@ -144,6 +145,8 @@ class Part:
             with self.noting_failure():
                 self.counts = probe.finish(self.judged)
             self._proof["probe"] = probe.observed
+            if probe.program:
+                self._proof["program"] = probe.program
             self.problems += probe.problems
             self.flags += probe.flags
         while self._loads:
@@ -152,6 +155,7 @@ class Part:
                 self._proof.setdefault("loads", []).insert(0, load.finish(self.judged))
             self.problems += load.problems
             self.obstacles += load.obstacles
+            self.flags += load.flags
         if counts := self._tracing.finish(self.noting_failure):
             self._proof["trace"] = counts
         self.judged = False
@@ -188,18 +192,13 @@ class Part:
             "started": self._started,
             "record": self.task.get("record"),
             "peers": self.peers if finished else self.task.get("peers", []),
-            "obstacles": self.obstacles,
-            "problems": [self._without_secrets(text) for text in dict.fromkeys(self.problems)],
+            "obstacles": [harmless(text) for text in self.obstacles],
+            "problems": [harmless(text) for text in dict.fromkeys(self.problems)],
             "flags": self.flags,
             "counts": self.counts,
             "proof": self._proof,
         }
         self.runner.spool.write(run, part)
-
-    def _without_secrets(self, text: str) -> str:
-        for secret in filter(None, self.runner.plan["env"].values()):
-            text = text.replace(secret, "***")
-        return text
 
 
 def _describe(error: BaseException) -> str:
