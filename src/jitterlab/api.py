@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 
 from jitterlab.analysis.accounting import accounted, accounting_notes, accounting_rows
-from jitterlab.analysis.cells import Paths, into_cells, load
+from jitterlab.analysis.cells import Paths, into_cells, ledger_notes, load
 from jitterlab.analysis.compare import compare_runs
 from jitterlab.analysis.intervals import DEFAULT_TAIL, DEFAULT_TOLERANCE
 from jitterlab.analysis.parts import required_part_rows
@@ -70,16 +70,23 @@ def check(
     confidence: float | None = None,
     burst: int | None = None,
     metric: str | None = None,
+    accept_discarded: bool = False,
 ) -> pd.DataFrame:
-    """A verdict for each cell. What is not given comes from the runs, as in ``jitterlab check``."""
+    """A verdict for each cell. What is not given comes from the runs, as in ``jitterlab check``.
+
+    ``attrs`` has the ``notes``, which name discarded attempts and copies.
+    """
     options = _requirement(
         deadline,
         max_miss_rate=max_miss_rate,
         max_consecutive=max_consecutive,
         confidence=confidence,
         burst=burst,
+        accept_discarded=accept_discarded,
     )
-    return _frame(found.row() for found in check_runs(load(paths, metric), options, metric))
+    runs = load(paths, metric)
+    rows = (found.row() for found in check_runs(runs, options, metric))
+    return _frame(rows, notes=ledger_notes(runs, accept_discarded))
 
 
 def compare(
@@ -87,23 +94,33 @@ def compare(
     b: Paths,
     *,
     metric: str | None = None,
-    tail: float = DEFAULT_TAIL,
+    tail: float | None = DEFAULT_TAIL,
     confidence: float = DEFAULT_CONFIDENCE,
     tolerance: float = DEFAULT_TOLERANCE,
+    deadline: str | None = None,
 ) -> pd.DataFrame:
-    """A row for each cell and figure. ``attrs`` has the differing ``settings`` and ``notes``."""
+    """A row for each cell and figure.
+
+    ``attrs`` has the whole's ``verdict``, the differing ``settings``, ``objections`` and ``notes``.
+    """
     sides = (load(paths, metric) for paths in (a, b))
     found = compare_runs(
-        *sides, metric=metric, tail=tail, confidence=confidence, tolerance=tolerance
+        *sides,
+        metric=metric,
+        tail=tail,
+        confidence=confidence,
+        tolerance=tolerance,
+        deadline_ns=None if deadline is None else parse_duration(deadline),
     )
-    return _frame(found.rows, settings=found.settings, notes=found.notes)
+    attrs = {name: value for name, value in vars(found).items() if name != "rows"}
+    return _frame(found.rows, verdict=found.verdict, **attrs)
 
 
 def rank(
     campaign: PathLike,
     *,
     metric: str | None = None,
-    tail: float = DEFAULT_TAIL,
+    tail: float | None = DEFAULT_TAIL,
     tolerance: float = DEFAULT_TOLERANCE,
     **requirement: Any,
 ) -> pd.DataFrame:
@@ -114,7 +131,7 @@ def rank(
     options = _requirement(**requirement)
     runs = load(campaign, metric)
     found = rank_runs(runs, options, metric=metric, tail=tail, tolerance=tolerance)
-    return _frame(found.rows, profile=found.profile, notes=found.notes)
+    return _frame(found.rows, **{key: value for key, value in vars(found).items() if key != "rows"})
 
 
 def explain(paths: Paths) -> pd.DataFrame:
@@ -142,8 +159,9 @@ def write_report(
 
 
 def _requirement(deadline: str | None = None, **others: Any) -> dict[str, Any]:
-    for name in others.keys() - {"max_miss_rate", "max_consecutive", "confidence", "burst"}:
-        raise TypeError(f"unexpected keyword argument '{name}'")
+    known = {"max_miss_rate", "max_consecutive", "confidence", "burst", "accept_discarded"}
+    if unknown := sorted(others.keys() - known):
+        raise TypeError(f"unexpected keyword argument '{unknown[0]}'")
     return {"deadline_ns": None if deadline is None else parse_duration(deadline), **others}
 
 

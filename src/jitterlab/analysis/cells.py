@@ -1,17 +1,39 @@
-"""Runs grouped into cells: the repeats of one condition on one bench."""
+"""Runs grouped into cells, the repeats of one condition on one bench, and the ledger's word.
+
+With ``runs = load(paths)``, and ``accept`` for ``--accept-discarded``:
+
+- ``cell.objections(accept)`` lists the ``Objection(code, text)`` that withhold green from a cell,
+  and ``objections(runs, accept)`` all that withhold it from the whole, each text naming its cell
+  or campaign. Green needs an empty list. ``jitterlab.store.ledger`` lists the codes.
+- ``cell.discarded`` and ``discarded(runs)`` list the attempts that a retry has replaced.
+- ``ledger_notes(runs, accept)`` has the sentences that every output shows, green or not: each
+  discarded attempt, the use of the option, copies, and runs picked out of a campaign.
+
+``verdict.judge`` does all this itself, and takes ``accept_discarded`` among its ``options``.
+"""
 
 from __future__ import annotations
 
 import json
 import os
 import re
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from jitterlab.errors import InputError, unknown_name
 from jitterlab.store.find import PathLike, find_runs
-from jitterlab.store.record import METRICS, RunRecord
+from jitterlab.store.ledger import (
+    Discarded,
+    Entry,
+    Ledger,
+    cell_objections,
+    discarded_among,
+    inconsistencies,
+    some,
+)
+from jitterlab.store.ledger import Objection as Objection
+from jitterlab.store.record import METRICS
 from jitterlab.store.run import Run
 
 Paths = PathLike | Iterable[PathLike]
@@ -43,10 +65,37 @@ class Cell:
         return unique(mark for run in self.valid or self.runs for mark in marks_of(run))
 
     @property
-    def unanswered(self) -> list[Run]:
-        """The invalid and skipped runs that no valid retry has replaced."""
-        done = {run.record.repeat for run in self.valid}
-        return [r for r in self.runs if r.record.status != "valid" and r.record.repeat not in done]
+    def discarded(self) -> list[Discarded]:
+        return [attempt for entries in self._attempts() for attempt in discarded_among(entries)]
+
+    def objections(self, accept_discarded: bool = False) -> list[Objection]:
+        """Why the cell's runs cannot support green, whatever their figures."""
+        found = inconsistencies(run.entry for run in self.runs if run.entry)
+        for entries in self._attempts():
+            found += cell_objections(entries, accept_discarded)
+        return unique([*found, *self._missing()])
+
+    def _attempts(self) -> list[list[Entry]]:
+        """Its runs by campaign and bench. Naming a retry does not hide what it replaced."""
+        found = []
+        for own in group(self.runs, _cell_key).values():
+            entries = [run.entry or Entry(run.path, run.record) for run in own]
+            ledger, record = own[0].ledger, own[0].record
+            stored = ledger.cells.get(ledger.cell_of(record), []) if ledger else []
+            repeats = {entry.record.repeat for entry in entries}
+            spoilt = [e for e in stored if e.record.status != "valid" and e not in entries]
+            whole = ledger in own[0].opened
+            found.append(entries + [e for e in spoilt if whole or e.record.repeat in repeats])
+        return found
+
+    def _missing(self) -> Iterator[Objection]:
+        for run, *_ in group(self.runs, _cell_key).values():
+            if run.ledger and run.ledger in run.opened:
+                own = run.ledger.cell_of(run.record)
+                if repeats := [
+                    str(s.repeat) for s in run.ledger.missing if (s.bench, s.cell) == own
+                ]:
+                    yield Objection("missing", f"no run is stored for repeat {some(repeats)}")
 
 
 def load(paths: Paths, metric: str | None = None) -> list[Run]:
@@ -64,13 +113,7 @@ def load(paths: Paths, metric: str | None = None) -> list[Run]:
 
 
 def into_cells(runs: Sequence[Run]) -> list[Cell]:
-    def key(run: Run) -> Hashable:
-        record = run.record
-        if record.cell is None and record.repeat is None:
-            return run.path
-        return _source(run), record.cell or factor_key(record.factors), bench_of(run)
-
-    groups = list(group(runs, key).values())
+    groups = list(group(runs, _cell_key).values())
     campaigns = len({run.campaign for run in runs}) > 1
     benches = len({bench_of(run) for run in runs} - {None}) > 1
     labels = [_label(members[0], campaigns, benches) for members in groups]
@@ -89,23 +132,55 @@ def conditions_of(runs: Sequence[Run]) -> dict[Run, dict[str, Any]]:
 
 def bench_of(run: Run) -> str | None:
     """Benches that share out a campaign's cells stand for one another, and count as one."""
-    return None if (run.plan or {}).get("benches") == "shared" else run.record.bench
+    return None if run.ledger and run.ledger.shared else run.record.bench
 
 
-def unfinished(runs: Sequence[Run]) -> list[Cell]:
-    """For each campaign that lacks planned runs, a cell without data that says so."""
-    cells = []
-    for own in group((run for run in runs if run.plan), _source).values():
-        first, plan = own[0], own[0].plan or {}
-        planned = len(plan.get("cells", [])) * plan.get("repeats", 1) * len(set(map(bench_of, own)))
-        tried = len({(run.record.cell, run.record.repeat, bench_of(run)) for run in own})
-        if tried < planned:
-            why = f"{planned - tried:,} of {planned:,} planned runs are missing; run it again"
-            record = RunRecord("", "skipped", [why], metric=first.record.metric)
-            cells.append(
-                Cell(f"the rest of {first.campaign}", [Run(first.path, record, first.campaign)])
+def objections(runs: Sequence[Run], accept_discarded: bool = False) -> list[Objection]:
+    """Everything that withholds green from these runs as a whole."""
+    named = [(cell.label, cell.objections(accept_discarded)) for cell in into_cells(runs)]
+    named += [(x.name, found) for x, found in campaign_objections(runs, accept_discarded).items()]
+    return [Objection(code, f"{name}: {text}") for name, found in named for code, text in found]
+
+
+def campaign_objections(
+    runs: Sequence[Run], accept_discarded: bool = False
+) -> dict[Ledger, list[Objection]]:
+    """The objections that none of the cells of ``runs`` raises, by campaign."""
+    at_hand = {run.entry for run in runs}
+    found = {}
+    for ledger in unique(ledger for run in runs for ledger in run.opened):
+        found[ledger] = ledger.objections()
+        found[ledger] += inconsistencies(e for e in ledger.entries if e not in at_hand)
+        for entries in ledger.cells.values():
+            if at_hand.isdisjoint(entries):
+                found[ledger] += cell_objections(entries, accept_discarded)
+    return {ledger: unique(own) for ledger, own in found.items() if own}
+
+
+def discarded(runs: Sequence[Run]) -> list[Discarded]:
+    found = [attempt for cell in into_cells(runs) for attempt in cell.discarded]
+    for ledger in unique(ledger for run in runs for ledger in run.opened):
+        found += [a for entries in ledger.cells.values() for a in discarded_among(entries)]
+    return list({attempt.text: attempt for attempt in found}.values())
+
+
+def ledger_notes(runs: Sequence[Run], accept_discarded: bool = False) -> list[str]:
+    """What must be said of these runs, whatever the verdict."""
+    attempts = discarded(runs)
+    notes = [f"Discarded attempt: {attempt.text}" for attempt in attempts]
+    if accept_discarded:
+        accepted = f"{len(attempts)} discarded attempt{'' if len(attempts) == 1 else 's'}"
+        notes.append(f"--accept-discarded was given, and accepts {accepted}")
+    copies = unique(str(c.folder) for run in runs if run.entry for c in run.entry.copies)
+    if copies:
+        notes.append(f"Copies of other runs, which count once: {some(copies)}")
+    for ledger, own in group(runs, lambda run: run.ledger).items():
+        if ledger and ledger not in own[0].opened and len(ledger.slots) > len(own):
+            notes.append(
+                f"This is about only {len(own):,} of the {len(ledger.slots):,} runs planned for "
+                f"{ledger.name}; name the campaign's folder to judge it all"
             )
-    return cells
+    return notes
 
 
 def marks_of(run: Run) -> list[str]:
@@ -142,7 +217,16 @@ def unique(items: Iterable[_Key]) -> list[_Key]:
     return list(dict.fromkeys(items))
 
 
+def _cell_key(run: Run) -> Hashable:
+    record = run.record
+    if record.cell is None and record.repeat is None:
+        return run.path
+    return _source(run), record.cell or factor_key(record.factors), bench_of(run)
+
+
 def _source(run: Run) -> str:
+    if run.ledger:
+        return os.path.abspath(run.ledger.folder)
     return os.path.abspath(run.path.parent if run.campaign else run.path)
 
 

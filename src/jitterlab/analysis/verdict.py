@@ -9,11 +9,13 @@ from typing import Any
 
 from scipy.special import gammaincinv
 
-from jitterlab.analysis.cells import Cell, bench_of, into_cells, unfinished
+from jitterlab.analysis.cells import Cell, bench_of, campaign_objections, into_cells
 from jitterlab.analysis.misses import Misses, count_misses, pool
 from jitterlab.analysis.requirement import Requirement, requirement_of
 from jitterlab.errors import InputError
-from jitterlab.store.run import Run
+from jitterlab.store.ledger import Discarded, Objection, discarded_objection, some
+from jitterlab.store.record import RunRecord
+from jitterlab.store.run import Run, open_run
 from jitterlab.units import SECOND_NS, format_span
 
 PASS, FAIL, UNDECIDED = "pass", "fail", "undecided"
@@ -36,6 +38,9 @@ class Judgement:
     metric: str | None = None
     misses: Misses | None = None
     more_seconds: float | None = None
+    objections: Sequence[Objection] = ()
+    discarded: Sequence[Discarded] = ()
+    accept_discarded: bool = False
 
     def row(self) -> dict[str, Any]:
         """The object that ``check --json`` prints for a cell."""
@@ -58,6 +63,9 @@ class Judgement:
             "factors": record.factors,
             "bench": bench_of(self.cell.first),
             "marks": self.cell.marks,
+            "objections": [objection.code for objection in self.objections],
+            "discarded": [attempt.text for attempt in self.discarded],
+            "accept_discarded": self.accept_discarded,
         }
 
 
@@ -115,11 +123,42 @@ def _decide_rate(misses: Misses, need: Requirement) -> Verdict:
 
 
 def judge(cell: Cell, options: Mapping[str, Any], metric: str | None = None) -> Judgement:
-    """Pool a cell's valid runs and judge them. Invalid and emulated runs never pass."""
+    """Judge a cell's valid runs, and withhold a pass on any objection of the ledger's.
+
+    ``options`` has the parts of a requirement, and ``accept_discarded``.
+    """
+    accept = bool(options.get("accept_discarded"))
+    found, objections = _judge_figures(cell, options, metric), cell.objections(accept)
+    attempts = {attempt.run: attempt for attempt in cell.discarded}
+    if found.requirement and found.metric:
+        failing = _failing_attempts(cell, found.requirement, found.metric)
+        attempts |= {attempt.run: attempt for attempt in failing}
+        if failing and not accept:
+            objections.append(discarded_objection(failing, "after it had failed"))
+    verdict = found.verdict
+    if objections and verdict.word != FAIL:
+        # Without a bound, the cell's own reason stands: it has no deadline, say, or no metric.
+        own = f"{verdict.reason}; " if cell.valid and verdict.upper_bound is None else ""
+        reason = own + _texts(objections)
+        verdict = replace(verdict, word=UNDECIDED, reason=reason, more_slots=None)
+        found = replace(found, more_seconds=None)
+    elif attempts and accept:
+        reason = f"{verdict.reason}; --accept-discarded leaves out {some(list(attempts))}"
+        verdict = replace(verdict, reason=reason)
+    return replace(
+        found,
+        verdict=verdict,
+        objections=objections,
+        discarded=list(attempts.values()),
+        accept_discarded=accept,
+    )
+
+
+def _judge_figures(cell: Cell, options: Mapping[str, Any], metric: str | None) -> Judgement:
+    """Pool a cell's valid runs and judge them. Emulated runs never pass."""
     need = requirement_of(cell.first, options)
-    gaps = _gaps(cell)
     if not cell.valid:
-        return Judgement(cell, Verdict(UNDECIDED, gaps), need)
+        return Judgement(cell, Verdict(UNDECIDED, "no valid run"), need)
     if need is None:
         return Judgement(cell, Verdict(UNDECIDED, "no deadline is recorded; give --deadline"))
     metric = metric or deadline_metric(cell.first)
@@ -129,8 +168,6 @@ def judge(cell: Cell, options: Mapping[str, Any], metric: str | None = None) -> 
     verdict, more_seconds = decide(misses, need), None
     if cell.emulated:
         verdict = Verdict(UNDECIDED, "emulated timing says nothing about a real machine")
-    elif gaps and verdict.word != FAIL:
-        verdict = replace(verdict, word=UNDECIDED, reason=gaps, more_slots=None)
     elif verdict.more_slots:
         period_ns = _period_ns(cell.first)
         more_seconds = period_ns * verdict.more_slots / SECOND_NS if period_ns else None
@@ -144,8 +181,15 @@ def judge_all(
     runs: Sequence[Run], options: Mapping[str, Any], metric: str | None = None
 ) -> list[Judgement]:
     judgements = [judge(cell, options, metric) for cell in into_cells(runs)]
-    rest = [(cell, cell.first.record.reasons[0]) for cell in unfinished(runs)]
-    return judgements + [Judgement(cell, Verdict(UNDECIDED, reason)) for cell, reason in rest]
+    accept = bool(options.get("accept_discarded"))
+    for ledger, objections in campaign_objections(runs, accept).items():
+        # A cell without data stands for what the campaign lacks.
+        reason = _texts(objections)
+        record = RunRecord("", "skipped", [reason], metric=runs[0].record.metric)
+        rest = Cell(f"the rest of {ledger.name}", [Run(ledger.folder, record, ledger.name)])
+        verdict = Verdict(UNDECIDED, reason)
+        judgements.append(Judgement(rest, verdict, objections=objections, accept_discarded=accept))
+    return judgements
 
 
 def check_runs(
@@ -168,14 +212,21 @@ def deadline_metric(run: Run) -> str:
     return "response" if "response" in run.metrics else run.record.metric
 
 
-def _gaps(cell: Cell) -> str:
-    """Why the cell's runs cannot support a pass, whatever their counts."""
-    if any("no-footer" in run.record.flags for run in cell.valid):
-        return "the tool's file lacks its closing figures, so misses may have gone unrecorded"
-    if not cell.unanswered:
-        return ""
-    record = cell.unanswered[-1].record
-    return f"{record.status} run: {'; '.join(map(str, record.reasons)) or 'no reason given'}"
+def _failing_attempts(cell: Cell, need: Requirement, metric: str) -> list[Discarded]:
+    """The discarded attempts that had failed already when they were cut off."""
+    failing = []
+    for attempt in cell.discarded:
+        run = attempt.entry and open_run(attempt.entry)
+        if run and run.form and metric in run.metrics:
+            verdict = decide(count_misses(run, metric, need.deadline_ns), need)
+            if verdict.word == FAIL:
+                reason = f"{attempt.reason}; its own data fails: {verdict.reason}"
+                failing.append(attempt._replace(reason=reason))
+    return failing
+
+
+def _texts(objections: Iterable[Objection]) -> str:
+    return "; ".join(objection.text for objection in objections)
 
 
 def _period_ns(run: Run) -> float | None:

@@ -40,13 +40,30 @@ class _Share(click.ParamType):  # type: ignore[type-arg,unused-ignore]
 
 paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=PATH)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON in place of the table.")
+accept_discarded = click.option(
+    "--accept-discarded",
+    is_flag=True,
+    help="Accept attempts that were thrown away and measured again. They are still named.",
+)
 confidence = click.option("--confidence", type=_Share(), help="[default: 0.95]")
 tail = click.option(
-    "--tail", default=99.0, show_default=True, help="The percentile that stands for the tail."
+    "--tail",
+    type=float,
+    help="The percentile that stands for the tail. [default: as deep as the data resolves]",
 )
 tolerance = click.option(
     "--tolerance", type=_Share(), default=0.05, show_default=True, help="Ignore smaller changes."
 )
+
+
+def deadline(default: str) -> Callable[[_Command], _Command]:
+    return click.option(
+        "--deadline",
+        "deadline_ns",
+        metavar="DURATION",
+        callback=_duration,
+        help=f"As in 1ms. [default: {default}]",
+    )
 
 
 def metric(default: str) -> Callable[[_Command], _Command]:
@@ -56,13 +73,7 @@ def metric(default: str) -> Callable[[_Command], _Command]:
 def requirement(command: _Command) -> _Command:
     """The parts of a requirement. Each overrides what the runs recorded."""
     options = [
-        click.option(
-            "--deadline",
-            "deadline_ns",
-            metavar="DURATION",
-            callback=_duration,
-            help="As in 1ms. [default: the experiment's requirement, or the probe's deadline]",
-        ),
+        deadline("the experiment's requirement, or the probe's deadline"),
         click.option("--max-miss-rate", type=_Share(), help="Misses per slot. [default: 1e-5]"),
         click.option("--max-consecutive", type=int, help="The most misses in a row."),
         confidence,

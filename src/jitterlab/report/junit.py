@@ -10,7 +10,7 @@ from jitterlab.analysis.verdict import FAIL, PASS, UNDECIDED, Judgement
 from jitterlab.report.formats import printable
 
 
-def as_junit(judgements: Sequence[Judgement]) -> str:
+def as_junit(judgements: Sequence[Judgement], notes: Sequence[str] = ()) -> str:
     words = [judgement.verdict.word for judgement in judgements]
     counts = {"tests": len(words), "failures": words.count(FAIL), "errors": words.count(UNDECIDED)}
     totals = {"name": "jitterlab", **{name: str(count) for name, count in counts.items()}}
@@ -27,5 +27,7 @@ def as_junit(judgements: Sequence[Judgement]) -> str:
             ElementTree.SubElement(case, tag, type=verdict.word, message=printable(verdict.reason))
         lines = (printable(f"{name}: {plain(value)}") for name, value in judgement.row().items())
         ElementTree.SubElement(case, "system-out").text = "\n".join(lines)
+    if notes:
+        ElementTree.SubElement(suite, "system-out").text = "\n".join(map(printable, notes))
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'

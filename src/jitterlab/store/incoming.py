@@ -91,6 +91,17 @@ class Incoming:
         runs = visible_folders(self.root / "parts" / bench)
         return {run.name: {role.name: role for role in visible_folders(run)} for run in runs}
 
+    def waiting(self, raw: Path) -> list[str]:
+        """The benches with runs that are being measured, or are here but not yet in ``raw``."""
+        benches = [folder.name for folder in visible_folders(self.root / "parts")]
+        unstored = {
+            bench
+            for bench in benches
+            for run, parts in self.parts(bench).items()
+            if parts and not (raw / run).exists()
+        }
+        return sorted({*unstored, *self.progress()})
+
     def discard(self, bench: str, run: str) -> None:
         shutil.rmtree(self.root / "parts" / bench / run)
 

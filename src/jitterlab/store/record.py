@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, get_type_hints
 
 from jitterlab.errors import InputError
+from jitterlab.host.parts import STOPPED
 
 FORMAT_VERSION = 1
 RECORD_NAME = "run.json"
@@ -40,6 +41,10 @@ class RunRecord:
     counts: dict[str, Any] = field(default_factory=dict)
     data: dict[str, Any] = field(default_factory=dict)
     files: list[dict[str, Any]] = field(default_factory=list)
+    reason_codes: list[str] = field(default_factory=list)
+    """The kind of each of the first ``reasons``. One without a code counts as a fault."""
+    retry_of: list[str] = field(default_factory=list)
+    """The earlier attempts at this cell and repeat that ended in a fault."""
 
     def to_json(self) -> str:
         document = {"format_version": FORMAT_VERSION, **asdict(self)}
@@ -50,6 +55,21 @@ _FIELD_TYPES = {
     name: hint.__origin__ if getattr(hint, "__origin__", None) in (list, dict) else hint
     for name, hint in get_type_hints(RunRecord).items()
 }
+
+
+def is_fault(record: RunRecord) -> bool:
+    """Whether a run that is not valid may have been spoilt by the system under test."""
+    codes = record.reason_codes or _codes_from_prose(record)
+    harmless = all(code in ("stopped", "obstacle") for code in codes)
+    return not (codes and harmless and len(codes) >= len(record.reasons))
+
+
+def _codes_from_prose(record: RunRecord) -> list[str]:
+    """For records that have no ``reason_codes``."""
+    if record.status == "skipped":
+        return ["obstacle"] * len(record.reasons)
+    stops = (str(reason).rpartition(": ")[2] == STOPPED for reason in record.reasons)
+    return ["stopped" if is_stop else "fault" for is_stop in stops]
 
 
 def check_version(path: Path, found: object, newest: int = FORMAT_VERSION) -> None:

@@ -15,9 +15,10 @@ from numpy.typing import NDArray
 from jitterlab.errors import InputError
 from jitterlab.host.files import sha256
 from jitterlab.store import pieces
+from jitterlab.store.ledger import Entry, Ledger
 from jitterlab.store.measurements import Figures, Histogram
 from jitterlab.store.probefile import ProbeFile, open_probe_file
-from jitterlab.store.record import METRICS, PARTS, PARTS_WITHOUT_LOG, RunRecord, read_record
+from jitterlab.store.record import METRICS, PARTS, PARTS_WITHOUT_LOG, RunRecord
 
 _FIGURE_FIELDS = [field.name for field in fields(Figures) if field.name != "percentiles_ns"]
 
@@ -46,6 +47,9 @@ class Run:
     campaign: str | None = None
     plan: Mapping[str, Any] | None = None  # campaign.json, if the whole campaign was opened.
     probe_file: ProbeFile | None = None
+    entry: Entry | None = None  # Its line in the ledger. A probe's file has none.
+    ledger: Ledger | None = None  # Its campaign's.
+    opened: tuple[Ledger, ...] = ()  # Every campaign that was opened whole, this run's or not.
 
     @property
     def form(self) -> str | None:
@@ -167,11 +171,11 @@ def _intervals(
     return values, unknown, times[-1:]
 
 
-def open_run(folder: Path, plan: Mapping[str, Any] | None = None) -> Run:
-    record = read_record(folder)
+def open_run(entry: Entry, ledger: Ledger | None = None) -> Run:
+    folder, record = entry.folder, entry.record
     if record.data.get("form") not in (None, "samples", "histogram", "summary"):
         raise InputError(f"{folder} holds data of a form that is newer than this jitterlab")
-    return Run(folder, record, folder.resolve().parent.name, plan)
+    return Run(folder, record, folder.resolve().parent.name, entry=entry, ledger=ledger)
 
 
 def open_probe_run(path: Path, responder_logs: Sequence[Path] = ()) -> Run:

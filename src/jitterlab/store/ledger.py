@@ -1,0 +1,336 @@
+"""What became of each planned bench, cell and repeat of a campaign.
+
+``read_ledger(folder)`` is the one place where that is worked out. ``status``, resuming and the
+closing summary read its ``slots``. Analysis gets it with each run, as ``run.ledger``, and asks
+through ``jitterlab.analysis.cells``, whose docstring says how.
+
+An ``Objection`` is a reason to withhold a pass, "no regression" or "holds". Its codes:
+
+``missing``      planned runs were never stored
+``unanswered``   a run is invalid or skipped, and no valid retry has replaced it
+``unread``       a folder has lost its record, or a tool's file lacks its closing figures
+``no-plan``      a measured campaign has lost its plan
+``uncollected``  runs wait in ``incoming`` or on a bench
+``inconsistent`` a record disagrees with the plan, with its own data or with a copy of it
+``mixed``        a cell's repeats differ in kernel, command line or machine
+``discarded``    an attempt was thrown away for a fault that may be the system's own
+
+Only ``discarded`` can be accepted. A copy is no objection: it counts once.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import combinations
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from jitterlab.errors import InputError
+from jitterlab.store import consistency
+from jitterlab.store.campaign import CAMPAIGN_NAME, read_campaign
+from jitterlab.store.incoming import Incoming
+from jitterlab.store.proofs import System
+from jitterlab.store.record import RECORD_NAME, RunRecord, is_fault, read_record, visible_folders
+
+_RUN_NAME = re.compile(r".*-r\d+-[0-9a-f]{8}")
+_NAMED = 3
+
+
+class Objection(NamedTuple):
+    code: str
+    text: str
+
+
+class Discarded(NamedTuple):
+    """An attempt that a valid retry has replaced."""
+
+    run: str
+    reason: str
+    is_fault: bool
+    """Whether the cause may be the system's own. The user's own stop is not."""
+    entry: Entry | None = None
+    """None if its folder is gone."""
+
+    @property
+    def text(self) -> str:
+        missed = self.entry and self.entry.record.counts.get("missed_deadlines")
+        also = f"; it had missed {missed} of its deadlines" if missed else ""
+        return f"{self.run} ({self.reason}{also})"
+
+
+@dataclass(eq=False)
+class Entry:
+    """One stored run."""
+
+    folder: Path
+    record: RunRecord
+    plan: Mapping[str, Any] | None = None
+    copies: list[Entry] = field(default_factory=list)
+
+    @cached_property
+    def problems(self) -> list[str]:
+        """Why the record cannot be taken at its word."""
+        record = self.record
+        altered = [c.folder.name for c in self.copies if _claims(c.record) != _claims(record)]
+        try:
+            return [
+                *consistency.against_plan(record, self.plan or {}),
+                *consistency.against_itself(self.folder, record),
+                *(f"{name} holds the same measurement under another record" for name in altered),
+            ]
+        except (AttributeError, KeyError, TypeError):
+            return ["a part of its record has the wrong form"]
+
+    @property
+    def status(self) -> str:
+        is_valid = self.record.status == "valid"
+        return "inconsistent" if is_valid and self.problems else self.record.status
+
+    @property
+    def reason(self) -> str:
+        reasons = self.problems if self.status == "inconsistent" else self.record.reasons
+        return "; ".join(map(str, reasons)) or "no reason given"
+
+
+@dataclass
+class SlotState:
+    """A planned bench, cell and repeat, and the attempts at it."""
+
+    bench: str | None
+    """None where the benches share the cells."""
+    cell: str
+    factors: Mapping[str, Any]
+    repeat: int
+    entries: list[Entry]
+
+    @property
+    def latest(self) -> Entry | None:
+        """The valid run, or else the latest attempt."""
+        return max(
+            self.entries, key=lambda e: (e.status == "valid", e.record.started or ""), default=None
+        )
+
+    @property
+    def status(self) -> str:
+        """``valid``, ``invalid``, ``skipped``, ``inconsistent`` or ``missing``."""
+        return self.latest.status if self.latest else "missing"
+
+    @property
+    def label(self) -> str:
+        levels = [f"{axis}={level}" for axis, level in self.factors.items()]
+        return " ".join([*filter(None, [self.bench]), *levels, f"repeat {self.repeat}"])
+
+
+@dataclass(eq=False)
+class Ledger:
+    folder: Path
+    plan: Mapping[str, Any] | None
+    entries: list[Entry]
+    """Each measurement once."""
+    unread: dict[Path, InputError | None] = field(default_factory=dict)
+    """The folders of runs whose record is damaged, with the error, or lost."""
+    waiting: list[str] = field(default_factory=list)
+    """The benches with runs that are not yet stored."""
+    more_benches: Collection[str] = ()
+
+    @property
+    def name(self) -> str:
+        return self.folder.resolve().name
+
+    @property
+    def shared(self) -> bool:
+        """Benches that share out a campaign's cells stand for one another, and count as one."""
+        return (self.plan or {}).get("benches") == "shared"
+
+    @cached_property
+    def slots(self) -> list[SlotState]:
+        plan, attempts = self.plan or {}, defaultdict(list)
+        for entry in self.entries:
+            attempts[(*self.cell_of(entry.record), entry.record.repeat)].append(entry)
+        named = {*plan.get("bench_names", []), *self.more_benches, *self.waiting}
+        seen = {entry.record.bench for entry in self.entries if entry.record.cell}
+        benches = [None] if self.shared else sorted(named | seen, key=str) or [None]
+        return [
+            SlotState(bench, c["cell"], c.get("factors", {}), n, attempts[bench, c["cell"], n])
+            for bench in benches
+            for c in plan.get("cells", [])
+            for n in range(1, plan.get("repeats", 1) + 1)
+        ]
+
+    def cell_of(self, record: RunRecord) -> tuple[str | None, str | None]:
+        """The bench and the cell that a run is a repeat of."""
+        return None if self.shared else record.bench, record.cell
+
+    @cached_property
+    def cells(self) -> dict[tuple[str | None, str | None], list[Entry]]:
+        cells = defaultdict(list)
+        for entry in self.entries:
+            if entry.record.cell is not None:
+                cells[self.cell_of(entry.record)].append(entry)
+        return dict(cells)
+
+    @cached_property
+    def missing(self) -> list[SlotState]:
+        return [slot for slot in self.slots if not slot.entries]
+
+    def tally(self) -> str:
+        counts = Counter(slot.status for slot in self.slots)
+        kinds = ("skipped", "invalid", "inconsistent", "missing")
+        others = [f"{counts[kind]} {kind}" for kind in kinds if counts[kind]]
+        return ", ".join([f"{counts['valid']} of {len(self.slots)} runs valid", *others])
+
+    def objections(self) -> list[Objection]:
+        """Those to the campaign as a whole. ``cell_objections`` gives each cell's."""
+        found = []
+        if self.missing:
+            text = f"{len(self.missing):,} of {len(self.slots):,} planned runs are missing"
+            ran = {slot.bench for slot in self.slots if slot.entries}
+            if idle := sorted({s.bench for s in self.missing if s.bench and s.bench not in ran}):
+                text += f" (nothing ran on bench {some(idle)})"
+            found.append(Objection("missing", f"{text}; run it again"))
+        if self.unread:
+            names = some([folder.name for folder in self.unread])
+            found.append(Objection("unread", f"{names}: the {RECORD_NAME} is lost or damaged"))
+        if self.plan is None and any("jitterlab" in e.record.origin for e in self.entries):
+            text = f"its {CAMPAIGN_NAME} is lost, so nothing says which runs were planned"
+            found.append(Objection("no-plan", text))
+        if self.waiting:
+            text = f"runs of bench {some(self.waiting)} are not yet collected; run it again"
+            found.append(Objection("uncollected", text))
+        return found
+
+
+def read_ledger(folder: Path, benches: Collection[str] = ()) -> Ledger:
+    """Account for a campaign's folder. ``benches`` are about to join it."""
+    plan = read_campaign(folder)
+    entries, others = [], []
+    unread: dict[Path, InputError | None] = {}
+    for path in visible_folders(folder):
+        if not os.path.lexists(path / RECORD_NAME):
+            others.append(path)
+            continue
+        try:
+            entries.append(Entry(path, read_record(path), plan))
+        except InputError as error:
+            unread[path] = error
+    unread |= {path: None for path in others if _was_a_run(path, bool(plan or entries))}
+    return Ledger(folder, plan, _without_copies(entries), unread, _waiting(folder), benches)
+
+
+def cell_objections(entries: Sequence[Entry], accept_discarded: bool = False) -> list[Objection]:
+    """The objections that one cell's stored runs raise, apart from those of each record."""
+    records = [entry.record for entry in entries]
+    done = {record.repeat for record in records if record.status == "valid"}
+    found = [
+        Objection("unanswered", f"{entry.status} run: {entry.reason}")
+        for entry in entries
+        if entry.record.repeat not in done
+    ][-1:]
+    if any(r.status == "valid" and "no-footer" in r.flags for r in records):
+        text = "the tool's file lacks its closing figures, so misses may have gone unrecorded"
+        found.append(Objection("unread", text))
+    if differences := _differences([record for record in records if record.status == "valid"]):
+        found.append(Objection("mixed", f"its repeats differ in {'; '.join(differences)}"))
+    faults = [attempt for attempt in discarded_among(entries) if attempt.is_fault]
+    if faults and not accept_discarded:
+        found.append(discarded_objection(faults, "for a fault that may be the system's own"))
+    return found
+
+
+def inconsistencies(entries: Iterable[Entry]) -> list[Objection]:
+    return [
+        Objection("inconsistent", f"{entry.folder.name}: {'; '.join(entry.problems)}")
+        for entry in entries
+        if entry.problems
+    ]
+
+
+def discarded_objection(attempts: Sequence[Discarded], why: str) -> Objection:
+    named = some([attempt.text for attempt in attempts])
+    return Objection("discarded", f"discarded {why}: {named}; --accept-discarded accepts that")
+
+
+def discarded_among(entries: Sequence[Entry]) -> list[Discarded]:
+    """The attempts of one cell that began, and that a retry has replaced."""
+    done = {entry.record.repeat for entry in entries if entry.record.status == "valid"}
+    found = [
+        Discarded(entry.record.run, entry.reason, is_fault(entry.record), entry)
+        for entry in entries
+        if entry.record.status != "valid" and entry.record.repeat in done
+        if entry.record.data or entry.record.status == "invalid" or is_fault(entry.record)
+    ]
+    stored = {entry.record.run for entry in entries}
+    gone = {str(name) for entry in entries for name in entry.record.retry_of} - stored
+    return found + [Discarded(name, "its folder is gone", True) for name in sorted(gone)]
+
+
+def fingerprints(record: RunRecord) -> list[Hashable]:
+    """Two runs that share one of these are one measurement, whatever they are called."""
+    header = record.data.get("probe") or {}
+    clocks = header.get("started_unix_ns"), header.get("started_clock_ns")
+    digests = [e["sha256"] for e in record.files if e["kind"] in ("samples", "histogram")]
+    content = json.dumps(digests or [record.data, record.reasons, record.counts], sort_keys=True)
+    # Equal values alone prove nothing: a coarse clock can give them twice.
+    events = {"name": record.cell and record.run, "file": record.origin.get("sha256")}
+    if digests:
+        events["start"] = clocks[0] or record.started
+    found: list[Hashable] = [(content, kind, str(event)) for kind, event in events.items() if event]
+    return [*found, str(clocks)] if all(clocks) else found
+
+
+def some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
+    return ", ".join(names[:_NAMED]) + more
+
+
+def _without_copies(entries: list[Entry]) -> list[Entry]:
+    originals: dict[Hashable, Entry] = {}
+    for entry in sorted(entries, key=lambda entry: entry.folder.name != entry.record.run):
+        marks = [repr(entry.record), *fingerprints(entry.record)]
+        original = next((originals[mark] for mark in marks if mark in originals), entry)
+        originals |= dict.fromkeys(marks, original)
+        if original is not entry:
+            original.copies.append(entry)
+    copies = {copy for entry in entries for copy in entry.copies}
+    return [entry for entry in entries if entry not in copies]
+
+
+def _claims(record: RunRecord) -> tuple[object, ...]:
+    return record.status, record.cell, record.repeat, record.bench, record.factors, record.requested
+
+
+def _differences(records: Sequence[RunRecord]) -> list[str]:
+    """Between the systems that each role ran on."""
+    systems = dict.fromkeys(
+        (role, record.bench, System.of(proof))
+        for record in records
+        for role, proof in record.proof.items()
+    )
+    found = (
+        f"the {role}'s {difference}"
+        for (role, bench, one), (other_role, other_bench, other) in combinations(systems, 2)
+        if role == other_role
+        for difference in one.differences(other, same_host=bench == other_bench)
+    )
+    return list(dict.fromkeys(found))
+
+
+def _was_a_run(folder: Path, in_campaign: bool) -> bool:
+    """Users keep notes and plots beside their runs, so not every folder was one."""
+    if not os.access(folder, os.R_OK | os.X_OK):
+        return in_campaign
+    if consistency.data_files(folder):
+        return True
+    return in_campaign and bool(_RUN_NAME.fullmatch(folder.name) or not any(folder.iterdir()))
+
+
+def _waiting(folder: Path) -> list[str]:
+    place = Path(os.path.abspath(folder))
+    places = [path for path in (place, place.resolve()) if path.parent.name == "raw"]
+    return Incoming(places[0].parent.parent, places[0].name).waiting(folder) if places else []

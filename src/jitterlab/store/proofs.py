@@ -1,0 +1,110 @@
+"""What the hosts' proofs show: a change within one run, or a difference between two runs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+_MUST_NOT_CHANGE = ("kernel", "cmdline", "cpus", "sysctls", "qdiscs")
+_HOW_IT_BOOTED = ("BOOT_IMAGE", "panic", "jitterlab.trial")
+"""Arguments that tell a trial boot from a later boot of the same system."""
+_NAMES_THE_HOST = ("root", "resume", "resume_offset", "ip", "BOOTIF", "nfsroot", "cryptdevice")
+_NAMES_THE_HOST_ENDINGS = ("uuid", "addr", "address", "serial", "hostname", ".lv", "machine_id")
+
+
+def mismatches(proof: Mapping[str, Any]) -> Iterator[str]:
+    """Settings that were not as asked for, and what changed while the host measured."""
+    before, after = proof.get("before"), proof.get("after")
+    for observed in filter(None, (before, after)):
+        for reading in observed.get("settings", []):
+            if reading.get("state") in ("drifted", "reboot-needed"):
+                yield (
+                    f"{reading['name']} is {reading['state']}: "
+                    f"wanted {reading['wanted']}, found {reading['found']}"
+                )
+    if before and after:
+        for name in _MUST_NOT_CHANGE:
+            if name in before and name in after and before[name] != after[name]:
+                yield f"{name} changed during the cell: {_change(before[name], after[name])}"
+
+
+def link_change(proof: Mapping[str, Any]) -> Iterator[str]:
+    before, after = ((proof.get(when) or {}).get("link") for when in ("before", "after"))
+    if before is not None and after is not None and before != after:
+        yield f"the link went down or changed: {_change(before, after)}"
+
+
+def resets_link(requested: Mapping[str, Any]) -> bool:
+    """Some drivers reset the link whenever an XDP program comes or goes."""
+    ends = (requested.get(end) or {} for end in ("probe", "responder"))
+    return any(end.get("transport") == "xdp" for end in ends)
+
+
+def _change(before: Any, after: Any) -> str:
+    if not isinstance(before, dict):
+        return f"{before} became {after}"
+    changed = [key for key in before | after if before.get(key) != after.get(key)]
+    return ", ".join(f"{key} {before.get(key)} became {after.get(key)}" for key in changed)
+
+
+@dataclass(frozen=True)
+class System:
+    """What a host must keep from one repeat to the next. None where the proof does not say."""
+
+    host: str | None
+    cpu_model: str | None
+    cpu_count: int | None
+    virtual: bool | None
+    release: str | None
+    build: str | None
+    arguments: frozenset[str] | None
+
+    @staticmethod
+    def of(proof: Mapping[str, Any]) -> System:
+        machine, observed = proof.get("machine") or {}, proof.get("before") or {}
+        kernel, cmdline = observed.get("kernel") or {}, observed.get("cmdline")
+        words = [w for w in (cmdline or "").split() if argument_name(w) not in _HOW_IT_BOOTED]
+        return System(
+            host=proof.get("host"),
+            cpu_model=machine.get("cpu_model"),
+            cpu_count=machine.get("cpu_count"),
+            virtual=machine.get("virtual"),
+            release=kernel.get("release"),
+            build=kernel.get("version"),
+            arguments=None if cmdline is None else frozenset(words),
+        )
+
+    def differences(self, other: System, same_host: bool = True) -> list[str]:
+        """``same_host`` is false for two benches, which need only be alike."""
+        pairs: dict[str, tuple[object, object]] = {
+            "machine": (self.host, other.host) if same_host else (None, None),
+            "machine's CPU": (self.cpu_model, other.cpu_model),
+            "machine's CPU count": (self.cpu_count, other.cpu_count),
+            "machine's being virtual": (self.virtual, other.virtual),
+            "kernel": (self.release, other.release),
+        }
+        if self.release == other.release:
+            pairs["kernel's build"] = (self.build, other.build)
+        if self.arguments is not None and other.arguments is not None:
+            ours, theirs = self.arguments - other.arguments, other.arguments - self.arguments
+            pairs["command line"] = (_with(ours, same_host), _with(theirs, same_host))
+        return [
+            f"{name}: {one} and {two}"
+            for name, (one, two) in pairs.items()
+            if None not in (one, two) and one != two
+        ]
+
+
+def argument_name(word: str) -> str:
+    return word.partition("=")[0]
+
+
+def _with(arguments: frozenset[str], same_host: bool) -> str:
+    words = sorted(word for word in arguments if same_host or not _names_the_host(word))
+    return f"with {' '.join(words)}" if words else "without"
+
+
+def _names_the_host(word: str) -> bool:
+    name = argument_name(word)
+    return name in _NAMES_THE_HOST or name.endswith(_NAMES_THE_HOST_ENDINGS)
