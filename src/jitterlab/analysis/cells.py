@@ -106,7 +106,7 @@ def load(paths: Paths, metric: str | None = None) -> list[Run]:
     held = unique(name for run in runs if run.form for name in run.metrics)
     if metric is not None and metric not in held:
         if metric not in METRICS:
-            raise unknown_name("metric", metric, METRICS)
+            raise unknown_name("metric", metric, {*METRICS, *held})
         raise InputError(f"no run has the metric {metric}; they have: {', '.join(held) or 'none'}")
     sources = {source: place for place, source in enumerate(unique(map(_source, runs)))}
     return sorted(runs, key=lambda run: (sources[_source(run)], _natural_order(run)))

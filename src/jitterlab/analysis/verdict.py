@@ -209,7 +209,7 @@ def overall(words: Iterable[str]) -> str:
 
 def deadline_metric(run: Run) -> str:
     """A deadline runs from the slot's scheduled time, where the run recorded it."""
-    return "response" if "response" in run.metrics else run.record.metric
+    return run.deadline_metric
 
 
 def _failing_attempts(cell: Cell, need: Requirement, metric: str) -> list[Discarded]:

@@ -67,7 +67,8 @@ def deadline(default: str) -> Callable[[_Command], _Command]:
 
 
 def metric(default: str) -> Callable[[_Command], _Command]:
-    return click.option("--metric", type=click.Choice(METRICS), help=f"[default: {default}]")
+    choices = f"{', '.join(METRICS)}, or a latency column of your program's log"
+    return click.option("--metric", metavar="NAME", help=f"{choices}. [default: {default}]")
 
 
 def requirement(command: _Command) -> _Command:

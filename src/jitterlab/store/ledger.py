@@ -8,7 +8,7 @@ An ``Objection`` is a reason to withhold a pass, "no regression" or "holds". Its
 
 ``missing``      planned runs were never stored
 ``unanswered``   a run is invalid or skipped, and no valid retry has replaced it
-``unread``       a folder has lost its record, or a tool's file lacks its closing figures
+``unread``       a folder has lost its record, or a tool's file cannot show all its misses
 ``no-plan``      a measured campaign has lost its plan
 ``uncollected``  runs wait in ``incoming`` or on a bench
 ``inconsistent`` a record disagrees with the plan, with its own data or with a copy of it
@@ -36,7 +36,14 @@ from jitterlab.store import consistency
 from jitterlab.store.campaign import CAMPAIGN_NAME, read_campaign
 from jitterlab.store.incoming import Incoming
 from jitterlab.store.proofs import System
-from jitterlab.store.record import RECORD_NAME, RunRecord, is_fault, read_record, visible_folders
+from jitterlab.store.record import (
+    RECORD_NAME,
+    UNCOUNTED,
+    RunRecord,
+    is_fault,
+    read_record,
+    visible_folders,
+)
 
 _RUN_NAME = re.compile(r".*-r\d+-[0-9a-f]{8}")
 _NAMED = 3
@@ -234,6 +241,9 @@ def cell_objections(entries: Sequence[Entry], accept_discarded: bool = False) ->
     ][-1:]
     if any(r.status == "valid" and "no-footer" in r.flags for r in records):
         text = "the tool's file lacks its closing figures, so misses may have gone unrecorded"
+        found.append(Objection("unread", text))
+    if any(r.status == "valid" and UNCOUNTED in r.flags for r in records):
+        text = "the program's log cannot show a freeze; set probe.period, or log timestamps"
         found.append(Objection("unread", text))
     if differences := _differences([record for record in records if record.status == "valid"]):
         found.append(Objection("mixed", f"its repeats differ in {'; '.join(differences)}"))

@@ -8,8 +8,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
+from typing import Any, TypeAlias
 
+import numpy as np
 from numpy.typing import ArrayLike
+
+MaskedInts: TypeAlias = "np.ma.MaskedArray[Any, np.dtype[np.int64]]"
 
 
 class Outcome(IntEnum):
@@ -30,6 +34,7 @@ class Chunk:
     seq: ArrayLike | None = None
     thread: ArrayLike | None = None
     outcome: ArrayLike | None = None  # The value of a lost or skipped slot is ignored.
+    others: dict[str, MaskedInts] = field(default_factory=dict)  # Further durations, by column.
 
 
 @dataclass

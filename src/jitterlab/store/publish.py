@@ -124,10 +124,12 @@ def _chunk_table(chunk: Chunk, metric: str) -> pa.Table:
     columns = {
         name: pa.array(np.asarray(values)).cast(pa.int8() if name == "outcome" else pa.int64())
         for name, values in vars(chunk).items()
-        if values is not None
+        if values is not None and name != "others"
     }
     absent = None if chunk.outcome is None else np.asarray(chunk.outcome) >= Outcome.LOST
     columns[f"{metric}_ns"] = pa.array(columns.pop("value_ns").to_numpy(), mask=absent)
+    for name, values in chunk.others.items():
+        columns[name] = pa.array(values.data, pa.int64(), mask=np.ma.getmaskarray(values))
     return pa.table(columns)
 
 

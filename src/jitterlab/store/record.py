@@ -19,6 +19,8 @@ PARTS = ("wakeup", "send_path", "network", "turnaround", "receive_path")
 PARTS_WITHOUT_LOG = ("wakeup", "send_path", "remote", "receive_path")
 """Without the responder's log, network and turnaround are known only as their sum."""
 METRICS = ("rtt", "wakeup", "period", "response", "latency", *PARTS[1:], "remote")
+UNCOUNTED = "uncounted"
+"""The flag of a program's run whose missing cycles cannot be counted."""
 
 
 @dataclass

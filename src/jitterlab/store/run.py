@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 
 from jitterlab.errors import InputError
 from jitterlab.host.files import sha256
-from jitterlab.store import pieces
+from jitterlab.store import cycles, pieces
 from jitterlab.store.ledger import Entry, Ledger
-from jitterlab.store.measurements import Figures, Histogram
+from jitterlab.store.measurements import Chunk, Figures, Histogram, Outcome, Samples, Summary
 from jitterlab.store.probefile import ProbeFile, open_probe_file
 from jitterlab.store.record import METRICS, PARTS, PARTS_WITHOUT_LOG, RunRecord
 
@@ -64,7 +64,19 @@ class Run:
     @property
     def metrics(self) -> list[str]:
         """The metrics that the run holds or that follow from it, its own first."""
-        return list(dict.fromkeys([self.record.metric, *filter(self._sources, METRICS)]))
+        held = filter(self._sources, [*METRICS, *self._log_columns])
+        return list(dict.fromkeys([self.record.metric, *held]))
+
+    @property
+    def deadline_metric(self) -> str:
+        """The time from when a slot was due, unless the user chose a log's column."""
+        is_due_known = "response" in self.metrics and not self._log_columns
+        return "response" if is_due_known else self.record.metric
+
+    @property
+    def _log_columns(self) -> dict[str, str]:
+        """The stored column for each name of a latency column in a program's log."""
+        return dict(self.record.origin.get("log_columns", {}))
 
     @property
     def parts(self) -> tuple[str, ...]:
@@ -87,7 +99,11 @@ class Run:
             values, absent = _sum_of([table[name] for name in sources])
             if is_interval:
                 values, absent, last_start = _intervals(values, absent, last_start)
-            yield Block(values, absent, **{name: table[name].to_numpy() for name in extras})
+            block = Block(values, absent, **{name: table[name].to_numpy() for name in extras})
+            if metric in self._log_columns and absent is not None and block.outcome is not None:
+                empty = absent & (block.outcome < int(Outcome.LOST))  # In this column alone.
+                block.outcome = np.where(empty, np.int8(Outcome.LOST), block.outcome)
+            yield block
 
     def side_by_side(self, metrics: Sequence[str]) -> Iterator[NDArray[np.int64]]:
         """Stream the slots that have all of these durations, as an array with a row for each."""
@@ -127,7 +143,7 @@ class Run:
 
     def _sources(self, metric: str) -> list[str]:
         """The stored columns whose sum gives a metric, or the start times for ``period``."""
-        recipes = [[f"{metric}_ns"]]
+        recipes = [[self._log_columns.get(metric, f"{metric}_ns")]]
         if metric == "response":
             recipes += [["wakeup_ns", "rtt_ns"], ["wakeup_ns", "work_ns"]]
         elif metric == "remote":
@@ -175,7 +191,23 @@ def open_run(entry: Entry, ledger: Ledger | None = None) -> Run:
     folder, record = entry.folder, entry.record
     if record.data.get("form") not in (None, "samples", "histogram", "summary"):
         raise InputError(f"{folder} holds data of a form that is newer than this jitterlab")
-    return Run(folder, record, folder.resolve().parent.name, entry=entry, ledger=ledger)
+    run = Run(folder, record, folder.resolve().parent.name, entry=entry, ledger=ledger)
+    if run.form and cycles.lacks_account(record):
+        _count_missing_cycles(run)
+    return run
+
+
+def _count_missing_cycles(run: Run) -> None:
+    """Complete, in memory, the record of a program's run that was stored without that count."""
+    record = run.record
+    data: Samples | Histogram | Summary = Summary(run.figures())
+    if run.form == "samples":
+        blocks = run.blocks(record.metric, ["time_ns", "seq", "thread", "outcome"])
+        data = Samples(Chunk(b.value_ns, b.time_ns, b.seq, b.thread, b.outcome) for b in blocks)
+    elif run.form == "histogram":
+        data = run.histogram()
+    schedule = cycles.schedule_of(record)
+    cycles.enter(cycles.reckon(data, schedule, record), schedule, record)
 
 
 def open_probe_run(path: Path, responder_logs: Sequence[Path] = ()) -> Run:
