@@ -28,7 +28,8 @@ class Stalls:
     start_ns: Ints  # Of those that were kept, in order.
     length_ns: Ints
     count: int  # Of all.
-    total_ns: int  # Their summed length, on the thread where that is greatest.
+    total_ns: int
+    longest_ns: int
     slot_ns: int
 
 
@@ -43,7 +44,7 @@ class _Thread:
     """Joins one thread's missed slots into stalls, in bounded memory."""
 
     def __init__(self) -> None:
-        self.rows = self.count = self.total_ns = 0
+        self.rows = self.count = self.total_ns = self.longest_ns = 0
         self.kept: Ints = np.empty((3, 0), np.int64)  # Each stall's number, start and length.
         self._stride = 1
         self._open: tuple[int, int, int] | None = None  # The latest stall's last row, start, end.
@@ -68,6 +69,7 @@ class _Thread:
         numbers = self.count + np.arange(len(starts))
         self.count += len(starts)
         self.total_ns += int(lengths.sum())
+        self.longest_ns = int(lengths.max(initial=self.longest_ns))
         while self.count > self._stride * _SEGMENT * _MOST_SEGMENTS:
             self._stride *= 2
         kept = np.hstack([self.kept, np.stack([numbers, starts, lengths])])
@@ -102,8 +104,9 @@ def find_stalls(run: Run, metric: str, deadline_ns: int) -> Stalls | None:
     for thread in threads.values():
         thread.close()
     worst = max(threads.values(), key=lambda thread: thread.total_ns)
+    longest_ns = max(thread.longest_ns for thread in threads.values())
     _, starts, lengths = worst.kept[:, np.argsort(worst.kept[1])]
-    return Stalls(starts, lengths, worst.count, worst.total_ns, slot_ns)
+    return Stalls(starts, lengths, worst.count, worst.total_ns, longest_ns, slot_ns)
 
 
 def _by_thread(run: Run, metric: str) -> Iterator[tuple[int, Block]]:
@@ -146,10 +149,10 @@ def find_period(runs: Sequence[Stalls]) -> Period | None:
         return None
     slot_ns = max(run.slot_ns for run in runs)
     reaches = [_reach(run) for run in runs]
-    longest_ns = max(int(run.start_ns[-1] - run.start_ns[0]) for run in runs)
-    steps = math.log(max(1.0, longest_ns / (4 * slot_ns))) / math.log1p(_TOLERANCES[0])
+    span_ns = max(int(run.start_ns[-1] - run.start_ns[0]) for run in runs)
+    steps = math.log(max(1.0, span_ns / (4 * slot_ns))) / math.log1p(_TOLERANCES[0])
     trials = 4 * slot_ns * (1 + _TOLERANCES[0]) ** np.arange(int(steps) + 2)
-    best = 1.0, 0.0, 0.0
+    best = 1.0, 0.0
     counts = np.stack([_count_gaps(*each, trials) for each in zip(runs, reaches, strict=True)])
     counts = np.concatenate([counts, counts.sum(axis=0, keepdims=True)])
     for place, tolerance in enumerate(_TOLERANCES, 1):
@@ -157,8 +160,8 @@ def find_period(runs: Sequence[Stalls]) -> Period | None:
         by_chance = 1.2 * (2 * tolerance + slot_ns / trials)
         pairs, close = counts[:, 0], counts[:, place]
         chances = np.where(close >= _LEAST_PAIRS, bdtrc(close - 1, pairs, by_chance), 1).min(axis=0)
-        best = min(best, (float(chances.min()), float(trials[chances.argmin()]), tolerance))
-    chance, period_ns, tolerance = best
+        best = min(best, (float(chances.min()), float(trials[chances.argmin()])))
+    chance, period_ns = best
     tested = np.count_nonzero(counts[:, 0] >= _LEAST_PAIRS) * len(_TOLERANCES)
     if chance * max(1, tested) > _FALSE_FINDS:
         return None
