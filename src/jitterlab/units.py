@@ -1,37 +1,54 @@
-"""Durations and bit rates as users write them."""
+"""Durations, bit rates and shares as users write them."""
 
 from __future__ import annotations
 
 import re
 from decimal import Decimal
+from fractions import Fraction
 
-from jitterlab.errors import InputError
+from jitterlab.errors import InputError, brief
 
 SECOND_NS = 10**9
+HOUR_NS = 3600 * SECOND_NS
+DAY_NS = 24 * HOUR_NS
 _NS_PER_UNIT = {
-    "h": 3600 * SECOND_NS,
+    "h": HOUR_NS,
     "m": 60 * SECOND_NS,
     "s": SECOND_NS,
     "ms": 10**6,
     "us": 10**3,
     "ns": 1,
 }
-_UNIT_ALIASES = {"\N{MICRO SIGN}s": "us", "\N{GREEK SMALL LETTER MU}s": "us", "min": "m"}
+_READ_UNITS = _NS_PER_UNIT | {
+    "d": DAY_NS,  # Never written: settings and labels that say 24h are part of cells' ids.
+    "min": 60 * SECOND_NS,
+    "\N{MICRO SIGN}s": 10**3,
+    "\N{GREEK SMALL LETTER MU}s": 10**3,
+}
 _BITS_PER_PREFIX = {"": 1, "k": 10**3, "K": 10**3, "M": 10**6, "G": 10**9}
-_NUMBER = r"([0-9]+(?:\.[0-9]+)?|\.[0-9]+)\s*"
+_MAX_RATE = 10**13
+_NUMBER = r"[0-9]{1,30}(?:\.[0-9]{1,30})?|\.[0-9]{1,30}"
+_SCIENTIFIC = rf"\+?(?:{_NUMBER})(?:[eE][-+]?[0-9]{{1,3}})?"
+_TERM = rf"({_NUMBER})\s*([^\W\d_]+)\s*"
+
+
+def comma_hint(text: object) -> str:
+    """Advice to end a message with, if ``text`` looks like a number with a comma in it."""
+    slip = isinstance(text, str) and re.match(r"\d+,\d", text)
+    return "; a number takes a decimal point, not a decimal or thousands comma" if slip else ""
 
 
 def parse_duration(text: object) -> int:
-    """Turn ``50us``, ``1.5ms`` or ``10m`` into nanoseconds. Only zero needs no unit."""
-    if str(text).strip() == "0":
+    """Turn ``50us``, ``1.5ms``, ``1d`` or ``1h30m`` into nanoseconds. Only zero needs no unit."""
+    written = str(text).strip()
+    if written == "0":
         return 0
-    match = re.fullmatch(_NUMBER + r"(\w+)", str(text).strip())
-    unit = _UNIT_ALIASES.get(match[2], match[2]) if match else None
-    if not match or unit not in _NS_PER_UNIT:
-        raise InputError(
-            f"'{text}' is not a duration; write a number and a unit, as in 1ms (ns us ms s m h)"
-        )
-    nanoseconds = Decimal(match[1]) * _NS_PER_UNIT[unit]
+    terms = re.findall(_TERM, written) if re.fullmatch(f"(?:{_TERM}){{1,7}}", written) else []
+    sizes = [_READ_UNITS.get(unit, 0) for _, unit in terms]
+    if not terms or not all(sizes) or sizes != sorted(set(sizes), reverse=True):
+        advice = "; write a number and a unit, as in 1ms or 1h30m (ns us ms s m h d)"
+        raise InputError(f"'{brief(text)}' is not a duration{comma_hint(text) or advice}")
+    nanoseconds = sum(Fraction(number) * _READ_UNITS[unit] for number, unit in terms)
     if nanoseconds % 1 or nanoseconds >= 2**62:
         raise InputError(f"the duration '{text}' is out of range (whole nanoseconds, 146 years)")
     return int(nanoseconds)
@@ -56,8 +73,22 @@ def format_span(seconds: float) -> str:
 
 def parse_rate(text: object) -> int:
     """Turn ``100M``, ``100 Mbit/s`` or ``1.5G`` into bits per second."""
-    match = re.fullmatch(_NUMBER + r"([kKMG]?)(?:bit/s|bit|bps)?", str(text).strip())
-    bits = int(Decimal(match[1]) * _BITS_PER_PREFIX[match[2]]) if match else 0
+    match = re.fullmatch(rf"({_SCIENTIFIC})\s*([kKMG]?)(?:bit/s|bit|bps)?", str(text).strip())
+    bits = int(Fraction(match[1]) * _BITS_PER_PREFIX[match[2]]) if match else 0
     if bits <= 0:
-        raise InputError(f"'{text}' is not a bit rate; write it as in 100M or 1.5G")
+        advice = comma_hint(text) or "; write it as in 100M or 1.5G"
+        raise InputError(f"'{brief(text)}' is not a bit rate{advice}")
+    if bits > _MAX_RATE:
+        raise InputError(f"the bit rate '{text}' is over the limit of {_MAX_RATE // 10**9}G")
     return bits
+
+
+def parse_share(text: object) -> float:
+    """Turn ``0.001``, ``1e-3`` or ``0.1%`` into the same fraction."""
+    written = str(text).strip()
+    try:
+        number = Decimal(written.removesuffix("%"))
+        return float(number.scaleb(-2) if written.endswith("%") else number)
+    except (ArithmeticError, ValueError):
+        problem = f"'{brief(text)}' is not a number such as 0.95, 1e-5 or 5%"
+        raise InputError(problem + comma_hint(text)) from None

@@ -11,7 +11,7 @@ import click
 
 from jitterlab.errors import InputError
 from jitterlab.store.record import METRICS
-from jitterlab.units import parse_duration
+from jitterlab.units import parse_duration, parse_share
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path)
@@ -31,11 +31,10 @@ class _Share(click.ParamType):  # type: ignore[type-arg,unused-ignore]
     name = "share"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        text = str(value).strip()
         try:
-            return float(text[:-1] + "e-2") if text.endswith("%") else float(text)
-        except ValueError:
-            self.fail(f"'{text}' is not a number such as 0.95, 1e-5 or 5%", param, ctx)
+            return parse_share(value)
+        except InputError as error:
+            self.fail(str(error), param, ctx)
 
 
 paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=PATH)

@@ -13,11 +13,17 @@ class InputError(LabError, ValueError):
     """The user's input is wrong, and nothing has been changed."""
 
 
+def brief(value: object) -> str:
+    """A user's value, cut to a length that suits a message."""
+    text = str(value)
+    return text if len(text) <= 120 else text[:117] + "..."
+
+
 def unknown_name(kind: str, name: object, valid: Iterable[str]) -> InputError:
     """Build the error for a misspelt name, offering the nearest valid one."""
     import difflib  # Slow to import on a small board, and rarely needed.
 
-    choices = sorted(valid)
-    nearest = difflib.get_close_matches(str(name).lower(), choices, n=1, cutoff=0.5)
+    name, choices = brief(name), sorted(valid)
+    nearest = difflib.get_close_matches(name.lower(), choices, n=1, cutoff=0.5)
     hint = f"did you mean '{nearest[0]}'?" if nearest else f"valid: {', '.join(choices) or 'none'}"
     return InputError(f"unknown {kind} '{name}'; {hint}")
