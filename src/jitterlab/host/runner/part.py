@@ -16,6 +16,7 @@ from jitterlab.host.files import read_text
 from jitterlab.host.jobs.loads import Load, start_load
 from jitterlab.host.jobs.probes import Probe, start_probe
 from jitterlab.host.jobs.site import Site, Waiter
+from jitterlab.host.platform_counters import Counters, growth, read_counters
 from jitterlab.host.quoting import harmless
 from jitterlab.host.runner import paths
 from jitterlab.host.runner.obstacles import task_obstacles
@@ -46,6 +47,8 @@ class Part:
         self.settings = task["settings"]
         self.obstacles: list[str] = []
         self.problems: list[str] = []
+        self.cut_short: list[str] = []
+        """Those of the problems that a stop of the campaign would explain."""
         self.flags: list[str] = []
         self.counts: dict[str, Any] = {}
         self.peers: list[str] = []
@@ -61,6 +64,7 @@ class Part:
         self._tracing = Tracing()
         self._overrides = contextlib.ExitStack()
         self._visit = 0
+        self._counters: Counters | None = None
 
     def __enter__(self) -> Part:
         self._record(finished=False)
@@ -127,17 +131,23 @@ class Part:
 
     def begin(self) -> None:
         self.judged = True
+        self._counters = self._counters or read_counters(self.runner.machine["virtual"])
         self._visit = last_visit(self.runner.host.state)
         self._tracing.open_window()
 
     def measure(self, server_mac: str) -> None:
         self.runner.waiter.sleep(self.task["settle_s"])
+        self._counters = read_counters(self.runner.machine["virtual"])
         probe = self._start_probe(server_mac, measuring=True)
         self.begin()
         probe.await_end()
 
     def stop_programs(self) -> None:
         self._tracing.close_window()
+        if self._site and self._counters and "platform" not in self._proof:
+            now = read_counters(self.runner.machine["virtual"])
+            shielded = self._site.placement.probe_cgroup
+            self._proof["platform"] = growth(self._counters, now, probe_in_cgroups=not shielded)
         if self.judged and last_visit(self.runner.host.state) != self._visit:
             self.flags.append("the controller called during the measurement")
         probe, self._probe = self._probe, None
@@ -148,6 +158,7 @@ class Part:
             if probe.program:
                 self._proof["program"] = probe.program
             self.problems += probe.problems
+            self.cut_short += probe.cut_short
             self.flags += probe.flags
         while self._loads:
             load = self._loads.pop()
@@ -194,6 +205,7 @@ class Part:
             "peers": self.peers if finished else self.task.get("peers", []),
             "obstacles": [harmless(text) for text in self.obstacles],
             "problems": [harmless(text) for text in dict.fromkeys(self.problems)],
+            "cut_short": [harmless(text) for text in self.cut_short],
             "flags": self.flags,
             "counts": self.counts,
             "proof": self._proof,
