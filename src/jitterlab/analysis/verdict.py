@@ -11,6 +11,7 @@ from scipy.special import gammaincinv
 
 from jitterlab.analysis.cells import Cell, bench_of, campaign_objections, into_cells
 from jitterlab.analysis.misses import Misses, count_misses, pool
+from jitterlab.analysis.platform_stalls import PlatformStalls, platform_stalls
 from jitterlab.analysis.requirement import Requirement, requirement_of
 from jitterlab.errors import InputError
 from jitterlab.store.ledger import Discarded, Objection, discarded_objection, some
@@ -41,6 +42,7 @@ class Judgement:
     objections: Sequence[Objection] = ()
     discarded: Sequence[Discarded] = ()
     accept_discarded: bool = False
+    platform: PlatformStalls | None = None
 
     def row(self) -> dict[str, Any]:
         """The object that ``check --json`` prints for a cell."""
@@ -66,6 +68,7 @@ class Judgement:
             "objections": [objection.code for objection in self.objections],
             "discarded": [attempt.text for attempt in self.discarded],
             "accept_discarded": self.accept_discarded,
+            "platform_stalls": self.platform.row() if self.platform else None,
         }
 
 
@@ -145,8 +148,14 @@ def judge(cell: Cell, options: Mapping[str, Any], metric: str | None = None) -> 
     elif attempts and accept:
         reason = f"{verdict.reason}; --accept-discarded leaves out {some(list(attempts))}"
         verdict = replace(verdict, reason=reason)
+    platform = None
+    if found.requirement and found.misses and found.misses.least:
+        platform = platform_stalls(cell.valid, found.requirement.deadline_ns, found.metric)
+    if platform and verdict.word != PASS:
+        verdict = replace(verdict, reason=f"{verdict.reason}; {platform.sentence}")
     return replace(
         found,
+        platform=platform,
         verdict=verdict,
         objections=objections,
         discarded=list(attempts.values()),
