@@ -40,6 +40,15 @@ class Incoming:
                 raise LabError(f"campaign '{self.root.name}' is being run by process {other}")
             write_json(self.root / "controller.json", _identity(pid))
 
+    def ask_to_stop(self) -> None:
+        """Tell the process that is driving the campaign now, and no later one."""
+        if pid := self.controller():
+            write_json(self.root / "stop.json", _identity(pid))
+
+    def asked_to_stop(self, pid: int) -> bool:
+        asked = read_json(self.root / "stop.json")
+        return asked is not None and asked == _identity(pid)
+
     def detach(self, pid: int) -> None:
         """Remove the folder, unless something is outstanding or another process is using it."""
         if self.controller() not in (None, pid):
