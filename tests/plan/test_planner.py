@@ -132,7 +132,7 @@ def test_a_users_load_keeps_its_words(plan, tmp_path):
         ("count: 1\ncount: 2", "line 2: not valid YAML: found duplicate key"),
         ("probe:\n\tsize: 64", "indent with spaces"),
         ("", "expected one YAML document"),
-        (b"description: \xb5s", "line 1: not UTF-8"),
+        (b"\x7fELF\x02\x01\x01\0\0\0\x03\xb7\xff", "line 1: not UTF-8"),
     ],
 )
 def test_bad_input_names_the_file_and_the_cause(plan, text, message):
@@ -147,6 +147,7 @@ def test_bad_input_names_the_file_and_the_cause(plan, text, message):
     [
         codecs.BOM_UTF8 + DESIGN.replace("\n", "\r\n").encode(),
         DESIGN.encode("utf-16"),
+        DESIGN.replace("1ms", "1000\N{MICRO SIGN}s").encode("cp1252"),
         (DESIGN.replace(" ", "\N{NO-BREAK SPACE}") + "settings:\nseed:\n").encode(),
         f"---\n{DESIGN}\n...\n".replace("1ms", "1000 \N{MICRO SIGN}s").encode(),
         DESIGN.replace("Round trip", "Another text").replace("[64, 500]", "[500, 64]").encode(),

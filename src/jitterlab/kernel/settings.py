@@ -41,7 +41,7 @@ def check_option(name: str, value: Any) -> str | int:
         raise InputError(f"expected y, n, a number or a text without quotes, not '{value}'")
     if text.lower() == "m":
         raise InputError("a built kernel has no modules; write y")
-    if re.fullmatch(r"-?[0-9]+|0x[0-9a-fA-F]+", text):
+    if re.fullmatch(r"-?[0-9]{1,64}|0x[0-9a-fA-F]{1,64}", text):
         return int(text, 16 if "x" in text else 10)
     return _SWITCHES.get(text.lower(), text)
 
@@ -79,7 +79,7 @@ def _pin(written: str, beside: Path | None) -> str:
     earlier = _PINNED.fullmatch(written)
     name = earlier[1] if earlier else written
     path = _find(name, beside)
-    if not path.is_file():
+    if not os.path.isfile(path):
         raise InputError(f"there is no file {path}")
     status = path.stat()
     digest = _digest(path, status.st_mtime_ns, status.st_size)
@@ -97,8 +97,8 @@ def _is_path(name: str) -> bool:
 
 def _find(name: str, beside: Path | None) -> Path:
     if _is_path(name):
-        path = Path(name).expanduser()
-        if beside and (beside.parent / path).exists():
+        path = Path(os.path.expanduser(name))
+        if beside and os.path.exists(beside.parent / path):
             path = beside.parent / path
         return Path(os.path.abspath(path))
     folders = reversed(resources.search_path("patches"))
@@ -111,4 +111,8 @@ def _find(name: str, beside: Path | None) -> Path:
 @cache
 def _digest(path: Path, *_version: int) -> str:
     """Cached, since settings are checked for every cell and an archive is large."""
-    return hashlib.sha256(path.read_bytes()).hexdigest()[:12]
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest()[:12]

@@ -4,25 +4,24 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from jitterlab.errors import InputError
 from jitterlab.host.tuning.qdisc import TIMED_PRIORITY
 from jitterlab.kernel.recipe import recipe_of
-from jitterlab.plan import launch
-from jitterlab.plan.devices import CARDS
+from jitterlab.plan import launch, rules
 from jitterlab.plan.experiment import Conditions, Side
 from jitterlab.plan.loads import Load, LoadLibrary
 from jitterlab.plan.probe import ProbeOptions
 from jitterlab.plan.profiles import Profile, check_settings, host_wide
 from jitterlab.plan.schema import validate
 from jitterlab.units import SECOND_NS
+from jitterlab.yamlfile import meant
 
 _RECORD_BYTES, _STAMPED_RECORD_BYTES, _LOG_RECORD_BYTES = 40, 64, 56
-_CLIENTS_OWN = ("probe.work", "probe.command", "probe.txtime")
+CLIENTS_OWN = ("probe.work", "probe.command", "probe.txtime")
 """What the server does not take from the keys for both ends."""
 
 
@@ -81,6 +80,13 @@ class Cell:
     def expected_s(self) -> float:
         return self.measuring_s + self.settle_ns / SECOND_NS
 
+    @property
+    def probing_roles(self) -> list[str]:
+        """The ends that run a probe, and not only loads."""
+        server = self.ends.get("server")
+        answers = server and (server.probe.needs_responder or server.probe.command)
+        return ["client", "server"] if answers else ["client"]
+
     @cached_property
     def requested(self) -> dict[str, Any]:
         """The cell as a run records it. Unset options are left out, so new ones keep old ids."""
@@ -112,21 +118,30 @@ class Cell:
     def id(self) -> str:
         return digest([self.factors, self.requested])
 
+    def has_word(self, word: str) -> bool:
+        """Whether ``word`` stands in any of the cell's texts, such as a program's arguments."""
+        return any(word in text for text in _texts(self.requested))
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+
 
 def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
 
 
 def resolve_cell(
-    factors: dict[str, Any],
     conditions: Conditions,
     profile_of: Callable[[str], Profile],
     library: LoadLibrary,
     without: frozenset[str] = frozenset(),
 ) -> Cell:
-    """Resolve one cell. ``without`` names the profile's settings that an ablation leaves out."""
-    if not (conditions.duration or conditions.count):
-        raise InputError("give 'duration' or 'count'")
+    """A cell, still unlabelled. ``without`` names the settings that an ablation leaves out."""
     sides = {"client": conditions.client, "server": conditions.server}
     names = {role: side.profile or conditions.profile for role, side in sides.items()}
     profiles = {role: profile_of(name) if name else None for role, name in names.items()}
@@ -136,13 +151,17 @@ def resolve_cell(
     }
     tuned = {role: _layer(kept[role], conditions, side, role) for role, side in sides.items()}
     client, server = tuned["client"][0], tuned["server"][0]
-    _check_ends(tuned)
+    rules.check_probes(client, server)
+    rules.check_length(client, conditions.duration, conditions.count)
+    if client.mode == "ping" and client.txtime:
+        launch.check_sender(*tuned["client"])
+        launch.check_responder(*tuned["server"])
     if not (client.needs_responder or server.command or conditions.server.load):
         del sides["server"]
     loads = _place_loads(conditions, sides, library)
     declared = max((load.settle_ns for placed in loads.values() for load in placed), default=0)
     return Cell(
-        factors=factors,
+        factors={},
         ends={r: End(tuned[r][0], profiles[r], tuned[r][1], tuple(loads[r])) for r in sides},
         duration_ns=conditions.duration,
         count=conditions.count,
@@ -153,24 +172,10 @@ def resolve_cell(
     )
 
 
-def _check_ends(tuned: Mapping[str, tuple[ProbeOptions, dict[str, Any]]]) -> None:
-    client, server = tuned["client"][0], tuned["server"][0]
-    client.check()
-    same_frames = {client.transport, server.transport} == {"raw", "xdp"}
-    for key in ("mode", "devices") if same_frames else ("mode", "transport", "devices"):
-        if getattr(client, key) != getattr(server, key):
-            raise InputError(f"both ends share probe.{key}; set it once, under 'probe'")
-    client.check_path("client")
-    server.check_path("server")
-    if client.mode != "ping":
-        return
-    if server.timestamps and not client.timestamps:
-        raise InputError("the server's timestamps are of no use without the client's")
-    if client.transport in CARDS and server.poll and not client.poll:
-        raise InputError(f"with {client.transport} the card answers, so probe.poll is the client's")
-    if client.txtime:
-        launch.check_sender(*tuned["client"])
-        launch.check_responder(*tuned["server"])
+def stated_by(side: Side) -> dict[str, Any]:
+    """A side's probe options and settings, under the names that a profile has for them."""
+    options = {f"probe.{key}": value for key, value in side.probe.items()}
+    return options | check_settings(side.settings)
 
 
 def _layer(
@@ -179,11 +184,13 @@ def _layer(
     """Stack the profile, the keys for both ends and this end's own keys."""
     shared = {f"probe.{key}": value for key, value in both.probe.items()}
     if role == "server":
-        shared = {k: v for k, v in shared.items() if k not in _CLIENTS_OWN}
-    own = {f"probe.{key}": value for key, value in side.probe.items()}
-    given = {**shared, **check_settings(both.settings), **own, **check_settings(side.settings)}
+        shared = {k: v for k, v in shared.items() if k not in CLIENTS_OWN}
+    given = {**shared, **check_settings(both.settings), **stated_by(side)}
     merged = {**profile, **given}
-    if given.get("probe.txtime") not in (None, "off") and "probe.socket_priority" not in given:
+    if (
+        meant(given.get("probe.txtime")) not in (None, "off")
+        and "probe.socket_priority" not in given
+    ):
         merged["probe.socket_priority"] = TIMED_PRIORITY
     options = {
         name.removeprefix("probe."): value

@@ -2,22 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from jitterlab.errors import InputError
+from jitterlab.errors import InputError, brief
 from jitterlab.plan import matrix
-from jitterlab.plan.cells import Cell, digest, resolve_cell
+from jitterlab.plan.cells import Cell, digest, resolve_cell, stated_by
 from jitterlab.plan.experiment import Conditions, Experiment
+from jitterlab.plan.labels import Planned, check_labels
 from jitterlab.plan.loads import LoadLibrary
 from jitterlab.plan.profiles import Profile, load_profile, needs_reboot
-from jitterlab.plan.schema import validate
+from jitterlab.plan.schema import SECTIONS, validate
 from jitterlab.resources import find_named, search_path
 from jitterlab.units import parse_duration
-from jitterlab.yamlfile import read_mapping
+from jitterlab.yamlfile import meant, read_mapping
+
+MAX_CELLS = 10_000
+MAX_RUNS = 100_000
+MAX_PLAN_VALUES = 1_000_000
+MAX_PLAN_BYTES = 32 << 20
+_LENGTHS = ("duration", "count")
 
 
 @dataclass(frozen=True)
@@ -66,17 +73,28 @@ def plan_experiment(name_or_path: str, duration: str | None = None) -> Plan:
     duration_ns = None if duration is None else parse_duration(duration)
     if duration_ns == 0:
         raise InputError("duration must be above zero")
-    raw = read_mapping(path)
+    raw = read_mapping(path, SECTIONS)
     experiment = validate(Experiment, raw, path)
     try:
+        _refuse_options_set_twice(experiment)
         ablated = load_profile(experiment.ablate, path) if experiment.ablate else None
-        cells = tuple(_cells(path, raw, experiment, ablated, duration_ns))
-        _refuse_twins(cells)
-        if duration_ns:
-            cells = _without_length_factors(cells)
+        planned = list(_within_size(_cells(path, raw, experiment, ablated, duration_ns)))
+        exempt = ("without", *_LENGTHS) if duration_ns else ("without",)
+        check_labels(planned, exempt)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+    cells = tuple(cell for cell, _ in planned)
+    if duration_ns:
+        cells = _without_length_factors(cells)
     return Plan(path.stem, experiment, cells, ablated)
+
+
+def _refuse_options_set_twice(experiment: Experiment) -> None:
+    for side in (experiment, experiment.client, experiment.server):
+        stated = stated_by(side)
+        for key, value in side.probe.items():
+            if meant(stated[f"probe.{key}"]) != meant(value):
+                raise InputError(f"probe.{key} is set twice, under 'probe' and under 'settings'")
 
 
 def _cells(
@@ -85,49 +103,73 @@ def _cells(
     experiment: Experiment,
     ablated: Profile | None,
     duration_ns: int | None,
-) -> Iterator[Cell]:
+) -> Iterator[Planned]:
+    matrices = matrix.read_matrices(experiment.matrix)
+    omissions = _omissions(ablated) if ablated else {"": frozenset()}
+    _check_count(matrix.cell_count(matrices) * len(omissions), experiment.repeats)
     library = LoadLibrary(experiment.loads, path)
     profile_of = cache(lambda name: load_profile(name, path))
     base = {key: value for key, value in raw.items() if key in Conditions.model_fields}
-    for factors, values in matrix.expand(base, experiment.matrix):
+    for levels, values in matrix.expand(base, matrices):
         conditions = validate(Conditions, values, "matrix")
         if duration_ns:
             conditions = conditions.model_copy(update={"duration": duration_ns, "count": None})
-        if ablated is None:
-            yield resolve_cell(factors, conditions, profile_of, library)
-            continue
-        omissions = _omissions(ablated, conditions)
-        conditions = conditions.model_copy(update={"profile": experiment.ablate})
-        for label, names in omissions.items():
-            yield resolve_cell(factors | {"without": label}, conditions, profile_of, library, names)
+        if ablated:
+            _check_ablation(ablated, conditions)
+            conditions = conditions.model_copy(update={"profile": experiment.ablate})
+        for omitted, names in omissions.items():
+            cell = resolve_cell(conditions, profile_of, library, names)
+            factors = {axis: matrix.label(level, cell.has_word) for axis, level in levels.items()}
+            factors |= {"without": omitted} if ablated else {}
+            yield Planned(replace(cell, factors=factors), conditions)
 
 
-def _omissions(profile: Profile, conditions: Conditions) -> dict[str, frozenset[str]]:
+def _check_count(cells: int, repeats: int) -> None:
+    if cells > MAX_CELLS:
+        raise InputError(f"matrix: {brief(f'{cells:,}')} cells are over the limit of {MAX_CELLS:,}")
+    if cells * repeats > MAX_RUNS:
+        raise InputError(
+            f"{cells:,} cells times {repeats:,} repeats are over the limit of {MAX_RUNS:,} runs"
+        )
+
+
+def _within_size(planned: Iterable[Planned]) -> Iterator[Planned]:
+    """Every cell repeats the common keys, so a small file can still make a huge plan."""
+    values = characters = 0
+    for one in planned:
+        sides = (one.conditions, one.conditions.client, one.conditions.server)
+        text = repr([one.cell.requested, *((s.probe, s.settings, s.load) for s in sides)])
+        values += text.count(",")
+        characters += len(text)
+        if values > MAX_PLAN_VALUES or characters > MAX_PLAN_BYTES:
+            raise InputError(
+                f"the cells together are over the limit of {MAX_PLAN_VALUES:,} values or "
+                f"{MAX_PLAN_BYTES >> 20} MiB; split the experiment"
+            )
+        yield one
+
+
+def _omissions(profile: Profile) -> dict[str, frozenset[str]]:
     """What each cell of an ablation leaves out of the profile."""
-    names = [name for name, value in profile.settings.items() if value is not None]
-    if not names:
+    if not profile.settings:
         raise InputError(f"ablate: profile '{profile.name}' has no settings to leave out")
+    singles = {name: frozenset([name]) for name in profile.settings}
+    return {"nothing": frozenset(), **singles, "everything": frozenset(profile.settings)}
+
+
+def _check_ablation(profile: Profile, conditions: Conditions) -> None:
     for side in (conditions, conditions.client, conditions.server):
         if side.profile:
             raise InputError("'ablate' names the profile; remove 'profile'")
-        for name in {*side.settings, *(f"probe.{key}" for key in side.probe)} & set(names):
-            raise InputError(f"ablate: the experiment sets '{name}' too, so it cannot be left out")
-    singles = {name: frozenset([name]) for name in names}
-    return {"nothing": frozenset(), **singles, "everything": frozenset(names)}
+        if both := sorted(stated_by(side).keys() & profile.settings.keys()):
+            raise InputError(
+                f"ablate: the experiment sets '{both[0]}' too, so it cannot be left out"
+            )
 
 
 def _without_length_factors(cells: tuple[Cell, ...]) -> tuple[Cell, ...]:
     """Once every cell has one length, a level such as ``duration: 1h`` would be a false label."""
     relabelled = (
-        replace(c, factors={k: v for k, v in c.factors.items() if k not in ("duration", "count")})
-        for c in cells
+        replace(c, factors={k: v for k, v in c.factors.items() if k not in _LENGTHS}) for c in cells
     )
     return tuple({cell.id: cell for cell in relabelled}.values())
-
-
-def _refuse_twins(cells: tuple[Cell, ...]) -> None:
-    seen: set[str] = set()
-    for cell in cells:
-        if digest(cell.factors) in seen:
-            raise InputError(f"matrix: the cell {cell.factors} is there twice; use 'repeats'")
-        seen.add(digest(cell.factors))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ from jitterlab import resources, yamlfile
 from jitterlab.errors import InputError
 from jitterlab.host.tuning.names import Settings, host_wide, needs_reboot
 from jitterlab.plan.profiles_settings import check_settings
-from jitterlab.plan.schema import Model, validate
+from jitterlab.plan.schema import MAX_EXTENDS, SECTIONS, Model, validate
 
 __all__ = ["Profile", "check_settings", "host_wide", "load_profile", "needs_reboot"]
 
@@ -35,14 +36,16 @@ def load_profile(name_or_path: str, beside: Path | None = None) -> Profile:
 
 def _find(name: str, folders: list[Path], beside: Path | None) -> Path:
     path = resources.find_named("profile", name, folders)
-    return beside.parent / path if beside and (beside.parent / path).exists() else path
+    return beside.parent / path if beside and os.path.exists(beside.parent / path) else path
 
 
 def _resolve(path: Path, children: list[Path]) -> Settings:
     if path.resolve() in children:
         circle = " -> ".join(step.stem for step in [*children, path])
         raise InputError(f"profiles extend one another in a circle: {circle}")
-    file = validate(_File, yamlfile.read_mapping(path), path)
+    if len(children) > MAX_EXTENDS:
+        raise InputError(f"{children[0]}: 'extends' is over the limit of {MAX_EXTENDS} steps")
+    file = validate(_File, yamlfile.read_mapping(path, SECTIONS), path)
     try:
         own = check_settings(file.settings or {}, path)
         if not file.extends:

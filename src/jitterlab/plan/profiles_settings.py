@@ -12,7 +12,10 @@ from jitterlab.errors import InputError, unknown_name
 from jitterlab.host.tuning import cpus, ethtool, qdisc
 from jitterlab.host.tuning.names import Settings
 from jitterlab.kernel.settings import check_option, check_patches, check_source
+from jitterlab.plan.probe import ProbeOptions
+from jitterlab.plan.schema import validate
 from jitterlab.units import SECOND_NS, format_duration, parse_duration, parse_rate
+from jitterlab.yamlfile import Bare, as_typed, meant
 
 _Check = Callable[[Any], Any]
 _SWITCH_WORDS = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
@@ -88,28 +91,49 @@ def _cpu(value: Any) -> int | str:
     return int(named) if named.isdigit() else named
 
 
-def _argument(value: Any) -> Any:
-    if isinstance(value, bool):
-        return value or None
+def _argument(name: str, value: Any) -> Any:
+    if isinstance(meant(value), bool):
+        return meant(value) or None
+    if _is_bare_switch(value) and not (name in _TAKE_ON_OR_OFF and value in ("on", "off")):
+        raise InputError(
+            f"a bare {value} could be a switch or the value; write true for '{name}', false to "
+            f"leave it out, or \"{value}\" in quotes for '{name}={value}'"
+        )
     if isinstance(value, list):
-        value = ",".join(map(str, value))
+        value = ",".join(map(as_typed, value))
+    if isinstance(value, Bare | float):
+        value = str(value)
     return _matching(r"[\w.,:/=+@-]+", "true, or a value without spaces or quotes")(value)
 
 
-def _sysctl(value: Any) -> Any:
+def _sysctl(name: str, value: Any) -> Any:
+    if _is_bare_switch(value) and name != "kernel.printk_devkmsg":
+        raise InputError(f'a bare {value} could be a switch or a text; write 1, 0 or "{value}"')
+    if isinstance(value, Bare) and re.fullmatch("0+[1-9][0-9]+|0+[89]", value):
+        raise InputError(f"the kernel would read {value} as octal; write it without leading zeros")
+    value = meant(value)
     value = int(value) if isinstance(value, bool) else value
     value = " ".join(value.split()) if isinstance(value, str) else value
     return _matching(r"[ -~]+", "a whole number or a line of text")(value)
 
 
+def _is_bare_switch(value: Any) -> bool:
+    """A word that other readers of YAML, such as Ansible's, take for true or false."""
+    return isinstance(value, Bare) and value.lower() in ("yes", "no", "on", "off")
+
+
 def _priority_map(value: Any) -> str:
-    pairs = dict(pair.partition(":")[::2] for pair in str(value).replace(",", " ").split())
+    given = {pair.partition(":")[::2]: None for pair in str(value).replace(",", " ").split()}
+    pairs = dict(given.keys())
+    if len(pairs) < len(given):
+        raise InputError(f"a socket priority is there twice in '{value}'")
     text = " ".join(f"{priority}:{code}" for priority, code in pairs.items())
     pattern = r"((1[0-5]|[0-9]):[0-7] ?)+"
     return str(_matching(pattern, "pairs of socket and VLAN priority, as in '4:6 3:5'")(text))
 
 
-def _checked_by_the_probe(value: Any) -> Any:
+def _probe_option(name: str, value: Any) -> Any:
+    validate(ProbeOptions, {name: value}, "probe")
     return value
 
 
@@ -121,7 +145,7 @@ _FILES: dict[str, Callable[..., Any]] = {
 }
 
 SETTINGS: dict[str, _Check] = {
-    **{f"probe.{name}": _checked_by_the_probe for name in _PROBE},
+    **{f"probe.{name}": partial(_probe_option, name) for name in _PROBE},
     "probe.cpu": _cpu,
     "kernel": _choice("stock", "rt"),
     **_FILES,
@@ -150,10 +174,20 @@ SETTINGS: dict[str, _Check] = {
     "qdisc.cycle": _duration("10us"),
     "qdisc.window": _duration("1us"),
 }
-_FAMILIES: dict[str, _Check] = {
-    r"cmdline\.\w[\w.-]*": _argument,
-    r"sysctl(\.[\w-]+){2,}": _sysctl,
+_FAMILIES: dict[str, Callable[[str, Any], Any]] = {
+    r"cmdline\.(\w[\w.-]*)": _argument,
+    r"sysctl\.([\w-]+(?:\.[\w-]+)+)": _sysctl,
 }
+"""These get the rest of the name, and the value as typed."""
+_TAKE_ON_OR_OFF = {
+    *("mitigations", "pti", "kpti", "spectre_v2", "spectre_v2_user", "spectre_bhi", "retbleed"),
+    *("spec_store_bypass_disable", "spec_rstack_overflow", "l1tf", "mds", "srbds", "tsx"),
+    *("tsx_async_abort", "mmio_stale_data", "gather_data_sampling", "split_lock_detect"),
+    *("nohz", "highres", "acpi", "apm", "mce", "numa", "edd", "audit", "psi", "smt-enabled"),
+    *("iommu", "intel_iommu", "amd_iommu", "pci", "pcie_aspm", "pcie_port_pm", "hardened_usercopy"),
+    *("init_on_alloc", "init_on_free", "randomize_kstack_offset", "printk.devkmsg"),
+}
+"""Boot arguments that take on or off as their value, so that the bare word can mean only that."""
 
 
 def check_settings(settings: Mapping[str, Any], beside: Path | None = None) -> Settings:
@@ -169,9 +203,10 @@ def check_settings(settings: Mapping[str, Any], beside: Path | None = None) -> S
         if name in checked:
             raise InputError(f"{name} is set twice")
         try:
-            checked[name] = None if value is None else check(value)
+            checked[name] = None if meant(value) is None else check(value)
         except InputError as error:
-            raise InputError(f"{name}: {error}") from None
+            problem = str(error).removeprefix(f"probe: {name.removeprefix('probe.')}: ")
+            raise InputError(f"{name}: {problem}") from None
     return checked
 
 
@@ -186,15 +221,20 @@ def _flatten(settings: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[st
 
 
 def _check_for(name: str, beside: Path | None) -> _Check:
+    for pattern, family in _FAMILIES.items():
+        if member := re.fullmatch(pattern, name, re.ASCII):
+            return partial(family, member[1])
+    check = _named_check(name, beside)
+    return lambda value: check([*map(meant, value)] if isinstance(value, list) else meant(value))
+
+
+def _named_check(name: str, beside: Path | None) -> _Check:
     if name in _FILES:
         return partial(_FILES[name], beside=beside)
     if option := re.fullmatch(r"kernel\.config\.(\w+)", name, re.ASCII):
         return partial(check_option, option[1])
     if name == "kernel.config":
         raise InputError("kernel.config holds 'NAME: value' lines, as in GPIO_SIM: y")
-    for pattern, check in _FAMILIES.items():
-        if re.fullmatch(pattern, name, re.ASCII):
-            return check
     if name not in SETTINGS:
         examples = ["cmdline.isolcpus", "sysctl.kernel.timer_migration", "kernel.config.HZ_1000"]
         raise unknown_name("setting", name, [*SETTINGS, *examples])

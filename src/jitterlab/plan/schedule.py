@@ -44,11 +44,14 @@ def stages_of(plan: Plan, seed: int) -> list[Stage]:
     slots = [Slot(cell, n) for cell in sorted(plan.cells, key=lambda c: c.id) for n in repeats]
     random.Random(seed).shuffle(slots)
     stages: dict[str, Stage] = {}
+    stage_of: dict[str, Stage] = {}
     for slot in slots:
-        ends = slot.cell.ends
-        settings = {role: base for role, end in ends.items() if (base := _provisioned(end))}
-        profiles = {role: end.profile.name for role, end in ends.items() if end.profile}
-        stages.setdefault(digest(settings), Stage(settings, profiles)).slots.append(slot)
+        if slot.cell.id not in stage_of:
+            ends = slot.cell.ends
+            settings = {role: base for role, end in ends.items() if (base := _provisioned(end))}
+            profiles = {role: end.profile.name for role, end in ends.items() if end.profile}
+            stage_of[slot.cell.id] = stages.setdefault(digest(settings), Stage(settings, profiles))
+        stage_of[slot.cell.id].slots.append(slot)
     boots: dict[str, list[Stage]] = {}
     for stage in stages.values():
         client = stage.settings.get("client", {})

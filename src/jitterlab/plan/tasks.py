@@ -60,6 +60,10 @@ def _path_obstacles(options: ProbeOptions, host: str, interface: str | None) -> 
     transport = options.transport
     if lacking := [key for key in devices.KEYS.get(transport, ()) if not getattr(options, key)]:
         return [f"{host} has no {transport}.{lacking[0]} in the inventory or the experiment"]
+    if transport in devices.CARDS:
+        problems = devices.card_problems(transport, options.device_file, options.registers)
+        if problem := next(problems, None):
+            return [f"{host}'s {transport}.{problem}"]
     if transport == "uio" and options.poll and "status=" not in str(options.registers):
         return [f"polling needs a status register, and {host}'s uio has none"]
     if options.timestamps == "hardware" and not interface:

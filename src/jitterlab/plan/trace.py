@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field
 
 from jitterlab.errors import InputError
 from jitterlab.plan.probe import ProbeOptions
-from jitterlab.plan.schema import Duration, Model
+from jitterlab.plan.schema import Duration, Model, between
 from jitterlab.units import format_duration
 
 _SPIKE_BYTES = 2 << 20
@@ -24,7 +24,7 @@ def _check_hosts(hosts: object) -> object:
 class Trace(Model):
     accounting: Annotated[bool | str, BeforeValidator(_check_hosts)] = False
     spikes: Annotated[int, Field(ge=0, le=1000)] = 0
-    threshold: Annotated[Duration, Field(gt=0)] | None = None
+    threshold: Annotated[Duration, between("1ns", "1h")] | None = None
     buffer_kb: Annotated[int, Field(ge=64, le=1 << 20)] = 2048
 
     def recorded(self, probe: ProbeOptions, roles: list[str]) -> dict[str, Any]:

@@ -16,6 +16,7 @@ PARAMS_NAME = "params.yaml"
 class ClaimOptions(Model):
     confidence: Annotated[float, Field(ge=0.5, lt=1)] = 0.95
     least_repeats: Annotated[int, Field(ge=2)] = 3
+    accept_discarded: bool = False
 
 
 class FigureOptions(Model):
@@ -30,4 +31,5 @@ class Parameters(Model):
 def read_parameters(lab: Path) -> Parameters:
     """The defaults, if the lab has no such file."""
     path = lab / PARAMS_NAME
-    return validate(Parameters, read_mapping(path) if path.exists() else {}, path)
+    given = read_mapping(path, may_be_empty=Parameters.model_fields) if path.exists() else {}
+    return validate(Parameters, given, path)
