@@ -67,7 +67,6 @@ def test_a_table_reads_the_same_however_it_is_saved(importing, kind):
         ("rtt_us\n1,234\n", "decimals or thousands", ["--decimal", "point"], [1_234_000]),
         ("n;rtt_us\n0;950\n1;1.234\n", "line 3", ["--decimal", "comma"], [950_000, 1_234_000]),
         ("n;rtt_ns\n0;12.345\n", "'12.345'", ["--decimal", "comma"], [12_345]),
-        ("rtt_us,count\n1,90\n2,7\n", "histogram", ["--column", "rtt_us"], [1000, 2000]),
     ],
 )
 def test_an_ambiguous_table_needs_an_option(importing, text, complaint, options, values_ns):

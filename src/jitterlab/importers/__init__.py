@@ -6,13 +6,13 @@ import os
 import re
 from pathlib import Path
 
-from jitterlab.errors import unknown_name
-from jitterlab.importers import columns, cyclictest, irtt, jitterprobe, oslat, ping, rtla, sockperf
+from jitterlab.errors import InputError, unknown_name
+from jitterlab.importers import cyclictest, irtt, jitterprobe, oslat, ping, rtla, sockperf, tables
 from jitterlab.importers.base import NS_PER_UNIT, Imported, Options, refusing_damage
 from jitterlab.importers.columns.names import is_unit, unit_of
 from jitterlab.importers.source import Source
 
-__all__ = ["Imported", "read_file"]
+__all__ = ["Imported", "latency_columns", "read_file"]
 
 _TOOLS = (cyclictest, rtla, oslat, sockperf, irtt, ping)
 _JSON = re.compile(r'\A\s*(?:\{|\[\s*[\[{"]|\[[\d\s.]*,)|^\{\n *"', re.MULTILINE)
@@ -45,6 +45,21 @@ def read_file(
     return imported
 
 
+def latency_columns(path: str | os.PathLike[str]) -> list[str]:
+    """Name a table's columns that hold latencies in a known unit, as `read_file` takes them.
+
+    Any other file has none, and `read_file` says what is wrong with it.
+    """
+    try:
+        source = Source(Path(path))
+        source.require_text()
+        if any(tool.recognises(source) for tool in _TOOLS) or _JSON.search(source.head):
+            return []
+        return tables.latency_columns(source)
+    except InputError:
+        return []
+
+
 def _read(source: Source, options: Options) -> Imported:
     for tool in (jitterprobe, *_TOOLS):
         if tool.recognises(source):
@@ -53,4 +68,4 @@ def _read(source: Source, options: Options) -> Imported:
             return imported
     if _JSON.search(source.head):
         raise source.error("this JSON is damaged, or not that of cyclictest, oslat or irtt")
-    return columns.read(source, options)
+    return tables.read(source, options)

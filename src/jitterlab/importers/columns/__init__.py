@@ -1,58 +1,59 @@
-"""A plain table with one sample a row, as programs log it and spreadsheets save it."""
+"""A table's columns: where they are, which holds the latencies, and in what unit."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
-import numpy as np
-
-from jitterlab.importers.base import Imported, Options
+from jitterlab.errors import unknown_name
 from jitterlab.importers.columns import names
-from jitterlab.importers.columns.body import column_blocks
-from jitterlab.importers.columns.choice import choose_column, label
-from jitterlab.importers.columns.layout import Layout, find_layout
-from jitterlab.importers.columns.numbers import NumberReader
-from jitterlab.importers.source import Source
-from jitterlab.store.measurements import Chunk, Outcome, Samples
+from jitterlab.importers.columns.rows import Table
 
 
-def read(source: Source, options: Options) -> Imported:
-    layout = find_layout(source, options.column)
-    index = choose_column(source, layout, options.column)
-    name = layout.header[index] if layout.header else ""
-    title = f"column {label(layout, index)}"
-    stated = names.unit_of(name)
-    if stated and options.unit and stated != options.unit:
-        raise source.error(
-            f"the unit is ambiguous: {title} is in {stated}, --unit says {options.unit}"
+def choose_column(table: Table, wanted: str | None) -> int:
+    """Return the index of the column asked for, or of the only one that can be meant."""
+    if wanted is not None:
+        return _named(table, wanted)
+    found = [i for i, name in enumerate(table.header) if names.is_latency(name)]
+    if len(found) > 1:
+        found = [i for i in found if table.numbers(i).size]
+    found = found or [
+        i
+        for i, name in enumerate(table.header)
+        if 2 * table.numbers(i).size > len(table.sample) and not names.is_position(name)
+    ]
+    if len(found) == 1:
+        return found[0]
+    found = [i for i in found if not names.is_statistic(table.header[i])]
+    found = [i for i in found if not table.rises(i)] or found
+    if all(names.is_clock(table.header[i]) for i in found):
+        raise table.source.error(
+            "no column looks like a latency; counters and clock readings are none,"
+            " so add a column such as rtt_us"
         )
-    unit = stated or options.unit
-    numbers = NumberReader(source, title, layout.delimiter, unit, options.decimal)
-    imported = Imported("columns", names.metric_of(name) or "latency", Samples(()))
-    imported.options = Options(unit, str(index + 1), options.decimal)
-    imported.notes.append(f"Read {title}" + (f" in {unit}." if unit else "."))
-    if layout.header is None and layout.first_line > 1:
-        imported.notes.append(
-            f"It has no header, and its samples start at line {layout.first_line}."
-        )
-    imported.data = Samples(_chunks(source, layout, index, numbers, imported))
-    return imported
+    choices = ", ".join(map(table.label, found))
+    raise table.source.error(f"the column is ambiguous; pass --column with one of: {choices}")
 
 
-def _chunks(
-    source: Source, layout: Layout, index: int, numbers: NumberReader, imported: Imported
-) -> Iterator[Chunk]:
-    rows = missing = 0
-    for cells, lines in column_blocks(source, layout, index, imported.notes):
-        values = numbers.nanoseconds(cells, lines)
-        absent = np.isnan(values)
-        rows, missing = rows + len(values), missing + int(absent.sum())
-        values[absent] = 0
-        yield Chunk(values, outcome=np.where(absent, Outcome.LOST, Outcome.OK))
-    if missing == rows:
-        raise source.error(f"{numbers.label} has no values")
-    if numbers.decimal == "comma":
-        imported.notes.append("Its commas are decimal marks.")
-    if missing:
-        imported.counts["lost"] = missing
-        imported.notes.append(f"Cells without a value count as lost: {missing} of {rows}.")
+def _named(table: Table, wanted: str) -> int:
+    header, words = list(enumerate(table.header)), names.words(wanted)
+    found = (
+        [i for i, name in header if name and name == wanted]
+        or [i for i, name in header if name and names.words(name) == words]
+        or [i for i, name in header if name and names.without_unit(name).split() == words]
+        or [i for i, _ in header if wanted == str(i + 1)]
+    )
+    if len(found) == 1:
+        return found[0]
+    if found:
+        choices = " or ".join(str(index + 1) for index in found)
+        raise table.source.error(f"the column '{wanted}' is ambiguous; pass --column {choices}")
+    if any(table.header):
+        raise table.source.error(str(unknown_name("column", wanted, table.header)))
+    raise table.source.error(f"it has no header; pass --column with a number up to {len(header)}")
+
+
+def choose_unit(table: Table, index: int, given: str | None) -> str | None:
+    """The unit of the cells that do not state their own."""
+    stated = names.unit_of(table.header[index])
+    if stated and given and stated != given:
+        problem = f"column {table.label(index)} is in {stated}, --unit says {given}"
+        raise table.source.error(f"the unit is ambiguous: {problem}")
+    return stated or given

@@ -23,12 +23,12 @@ _POSITION = re.compile(r"\b(?:seq|seqno|sequence|index|idx|iteration|id|count|ti
 _CLOCK = re.compile(
     r"^(?:time|t|elapsed)$|\b(?:timestamp|ts|sent|send|recv|received|tx|rx|start|end|scheduled)\b"
 )
+STATISTIC = r"min(?:imum)?|max(?:imum)?|mean|average|avg|median|std(?: ?dev)?|stdev|mdev"
 
 
 def words(name: str) -> list[str]:
     """Split ``rttUs``, ``rtt_us`` or ``RTT (µs)`` into ``["rtt", "us"]``."""
-    name = unicodedata.normalize("NFKC", name).replace("\N{GREEK SMALL LETTER MU}", "u")
-    name = name.replace("\N{GREEK CAPITAL LETTER MU}", "u")
+    name = re.sub("(?i)\N{GREEK SMALL LETTER MU}", "u", unicodedata.normalize("NFKC", name))
     name = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name)
     return re.findall(r"[^\W_]+", name.lower())
 
@@ -55,11 +55,21 @@ def metric_of(name: str) -> str | None:
     )
 
 
+def is_clock(name: str) -> bool:
+    return not metric_of(name) and bool(_CLOCK.search(without_unit(name)))
+
+
 def is_latency(name: str) -> bool:
     """Whether the name is that of a latency, or of some duration that is no clock reading."""
-    return bool(metric_of(name) or (unit_of(name) and not _CLOCK.search(without_unit(name))))
+    return bool(metric_of(name) or (unit_of(name) and not is_clock(name)))
 
 
 def is_position(name: str) -> bool:
     """Whether the name is that of a counter or a timestamp."""
     return not metric_of(name) and bool(_POSITION.search(without_unit(name)))
+
+
+def is_statistic(name: str) -> bool:
+    """Whether the name is that of a figure drawn from many samples, such as ``lat max``."""
+    pattern = rf"\b(?:lat|rtt)?(?:{STATISTIC}|worst|best|peak|p[1-9]\d+|\d+th)(?:lat\w*|rtt)?\b"
+    return bool(re.search(pattern, without_unit(name)) or re.match(r"[\d.]+ ?%", name))

@@ -12,30 +12,37 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from jitterlab.importers.base import MAX_LATENCY_NS, NS_PER_UNIT
-from jitterlab.importers.columns.cells import contains, matches
 from jitterlab.importers.source import Source
 
-_GROUP_MARKS = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATION MARK}"
-_MICRO = "\N{MICRO SIGN}\N{GREEK SMALL LETTER MU}"
-UNIT = f"[num{_MICRO}]?s"
+_GROUPING = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATION MARK}"
+_MICRO = "u\N{MICRO SIGN}\N{GREEK SMALL LETTER MU}"
+UNIT = f"[nm{_MICRO}]?s"
 MISSING = r"^(?:|-|na|n/a|#n/a|nan|null|none|lost|timeout)$"
+_STYLES = {
+    style: rf"[-+]?(?:(?:[1-9][0-9]{{0,2}}(?:[{group}{_GROUPING}][0-9]{{3}})+|[0-9]+)"
+    rf"(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:e[-+]?[0-9]+)?"
+    for style, (mark, group) in {"point": ".,", "comma": ",."}.items()
+}
+is_number = re.compile(rf"(?:{'|'.join(_STYLES.values())})(?: ?{UNIT})?", re.IGNORECASE).fullmatch
+is_missing = re.compile(MISSING, re.IGNORECASE).match
+
+Floats = NDArray[np.float64]
 
 
-def _number(decimal: str, group: str) -> str:
-    whole = rf"[1-9][0-9]{{0,2}}(?:[{group}{_GROUP_MARKS}][0-9]{{3}})+|[0-9]+"
-    return rf"[-+]?(?:(?:{whole})(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:e[-+]?[0-9]+)?"
+def matches(texts: pa.Array, pattern: str) -> NDArray[np.bool_]:
+    return np.array(pc.match_substring_regex(texts, pattern, ignore_case=True), bool)
 
 
-_STYLES = {"point": _number(".", ","), "comma": _number(",", ".")}
-_ANY_NUMBER = re.compile(rf"(?:{'|'.join(_STYLES.values())})(?: ?{UNIT})?", re.IGNORECASE)
-
-
-def is_number(cell: str) -> bool:
-    return bool(_ANY_NUMBER.fullmatch(cell))
-
-
-def is_missing(cell: str) -> bool:
-    return bool(re.match(MISSING, cell, re.IGNORECASE))
+def floats(cells: pa.Array, decimal: str | None) -> Floats:
+    """Read numbers with this decimal mark. Whatever else a cell holds becomes NaN."""
+    if decimal != "comma":
+        with suppress(pa.ArrowInvalid):  # The quick way, for numbers as programs write them.
+            cells[:20].cast(pa.float64())  # Failing on every cell of a block is slow.
+            return np.array(cells.cast(pa.float64()))
+    cells = pc.if_else(matches(cells, f"^{_STYLES[decimal or 'point']}$"), cells, "nan")
+    group = "." if decimal == "comma" else ","
+    cells = pc.replace_substring_regex(cells, f"[{group}{_GROUPING}]", "")
+    return np.array(pc.replace_substring(cells, ",", ".").cast(pa.float64()))
 
 
 @dataclass
@@ -48,74 +55,42 @@ class NumberReader:
     unit: str | None
     decimal: str | None
 
-    def nanoseconds(self, cells: pa.Array, lines: NDArray[np.intp]) -> NDArray[np.float64]:
+    def nanoseconds(self, cells: pa.Array, lines: NDArray[np.intp]) -> Floats:
         """Convert cells from these lines. A missing value becomes NaN."""
-        values = self._plain(cells)
-        if values is None:
-            values = np.full(len(cells), np.nan)
-            present = ~matches(cells, MISSING)
-            values[present] = self._written_otherwise(cells.filter(present), lines[present])
-        self._refuse(values < 0, cells, lines, "is negative; a lost sample is an empty cell or NaN")
-        self._refuse(values > MAX_LATENCY_NS, cells, lines, "is over a day; check column and unit")
-        return np.rint(values)
 
-    def _plain(self, cells: pa.Array) -> NDArray[np.float64] | None:
-        """The quick way, for numbers as programs write them."""
-        if self.unit and (self.decimal == "point" or not contains(cells, ".")):
-            with suppress(pa.ArrowInvalid):
-                _floats(cells[:20])  # Failing on every cell of a block is slow.
-                return _floats(cells) * NS_PER_UNIT[self.unit]
-        return None
+        def refuse(wrong: NDArray[np.bool_], problem: str) -> None:
+            if wrong.any():
+                cell, line = cells[wrong.argmax()].as_py()[:40], int(lines[wrong.argmax()])
+                raise self.source.error(f"{cell!r} in column {self.label} {problem}", line)
 
-    def _written_otherwise(self, cells: pa.Array, lines: NDArray[np.intp]) -> NDArray[np.float64]:
-        numbers, scale = cells, np.full(len(cells), float(NS_PER_UNIT.get(self.unit or "", 0)))
+        numbers, scale = cells, np.full(len(cells), NS_PER_UNIT.get(self.unit or "", 0))
         if pc.any(pc.ends_with(cells, "s")).as_py():
             for unit, size in reversed(NS_PER_UNIT.items()):  # "s" first: the others end in it.
-                scale[matches(cells, unit.replace("u", f"[u{_MICRO}]") + "$")] = size
-            numbers = pc.replace_substring_regex(cells, f" ?{UNIT}$", "")
-        fits = {name: matches(numbers, f"^{pattern}$") for name, pattern in _STYLES.items()}
-        self._refuse(~(fits["point"] | fits["comma"]), cells, lines, "is not a number")
-        self._refuse(
-            scale == 0, cells, lines, "has no unit, so it is ambiguous; pass --unit ns|us|ms|s"
-        )
-        self.decimal = self.decimal or self._find_decimal(numbers, lines, fits)
-        style = self.decimal or "point"
-        self._refuse(~fits[style], cells, lines, f"is not a number with a decimal {style}")
-        numbers = pc.replace_substring(numbers, "," if style == "point" else ".", "")
-        numbers = pc.replace_substring(numbers, ",", ".")
-        if not pc.all(pc.string_is_ascii(numbers)).as_py() or contains(numbers, " ", "'"):
-            numbers = pc.replace_substring_regex(numbers, f"[{_GROUP_MARKS}]", "")
-        return np.asarray(_floats(numbers) * scale)
+                scale[matches(cells, unit.replace("u", f"[{_MICRO}]") + "$")] = size
+            numbers = pc.replace_substring_regex(cells, f"([0-9.,]) ?{UNIT}$", r"\1")
+        if not self.decimal and (marked := matches(numbers, "[0-9][.,]|[.,][0-9]")).any():
+            self.decimal = self._find_decimal(numbers)
+            if not self.decimal:
+                advice = "Pass --decimal point or --decimal comma"
+                refuse(marked, f"is ambiguous: decimals or thousands? {advice}")
+        values = floats(numbers, self.decimal)
+        wrong = ~np.isfinite(values)
+        wrong[wrong] = ~matches(cells.filter(wrong), MISSING + "|^-nan$")
+        refuse(wrong, f"is not a number with a decimal {self.decimal or 'point'}")
+        refuse((scale == 0) & ~np.isnan(values), "has no unit; pass --unit ns|us|ms|s")
+        refuse(values < 0, "is negative, which no latency is; if it marks a loss, write NaN")
+        refuse(values > MAX_LATENCY_NS / scale.clip(1), "is over a day; check column and unit")
+        return np.rint(values * scale)
 
-    def _find_decimal(
-        self, numbers: pa.Array, lines: NDArray[np.intp], fits: dict[str, NDArray[np.bool_]]
-    ) -> str | None:
-        telling = np.flatnonzero(fits["point"] != fits["comma"])
-        if telling.size:
-            return "point" if fits["point"][telling[0]] else "comma"
-        marked = matches(numbers, "[.,]")
-        if not marked.any():
-            return None
+    def _find_decimal(self, numbers: pa.Array) -> str | None:
+        point, comma = (matches(numbers, f"^{pattern}$") for pattern in _STYLES.values())
+        if (point != comma).any():
+            return "point" if point[(point != comma).argmax()] else "comma"
         # Every mark is followed by three digits, as in 1.234 or 1,234. Whole nanoseconds, or
         # bare numbers among the marked ones, are what thousands separators would look like.
-        like_thousands = self.unit == "ns" or not marked.all()
-        if not contains(numbers, ","):
-            if self.delimiter == "," or not like_thousands:
-                return "point"
-        elif self.delimiter == ";" and not like_thousands and not contains(numbers, "."):
-            return "comma"
-        advice = "is ambiguous: decimals or thousands? Pass --decimal point or --decimal comma"
-        self._refuse(marked, numbers, lines, advice)
-        return None
-
-    def _refuse(
-        self, wrong: NDArray[np.bool_], cells: pa.Array, lines: NDArray[np.intp], problem: str
-    ) -> None:
-        if wrong.any():
-            row = int(wrong.argmax())
-            cell = cells[row].as_py()[:40]
-            raise self.source.error(f"{cell!r} in {self.label} {problem}", int(lines[row]))
-
-
-def _floats(cells: pa.Array) -> NDArray[np.float64]:
-    return np.asarray(pc.cast(cells, pa.float64()).to_numpy(), np.float64)
+        has_point, has_comma = (matches(numbers, mark)[point] for mark in (r"\.", ","))
+        like_thousands = self.unit == "ns" or not (has_point | has_comma).all()
+        if not has_comma.any():
+            is_point = self.delimiter == "," or not like_thousands or not has_point.any()
+            return "point" if is_point else None
+        return None if self.delimiter != ";" or like_thousands or has_point.any() else "comma"

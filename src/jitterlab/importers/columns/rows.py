@@ -1,0 +1,132 @@
+"""A table's rows, cut into cells by `csv` a block at a time."""
+
+from __future__ import annotations
+
+import csv
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from jitterlab.importers.columns import names
+from jitterlab.importers.columns.numbers import MISSING, UNIT, Floats, floats, is_number, matches
+from jitterlab.importers.source import Source
+
+SPACES = " "
+SINGLE = "\x1f"  # The delimiter of a file with one column.
+BLANK = " \t\N{NO-BREAK SPACE}"
+_MAX_FOOTER_ROWS = 30
+# Blank rows, rules, code fences and comments. A spreadsheet's "#DIV/0!" is not a comment.
+_FILLER = r"^(?:[\s,;|]*|[\s,;|:+]*[-=_]{3}[-=_\s,;|:+]*|```\w*|\s*#.*)$"
+_SPREADSHEET_ERROR = r"^#(?:N/A|[A-Z/0]+[!?])"
+_TOTAL = rf'^[\s"|,;]*(?:(?:grand )?totals?|summe|sum|count|{names.STATISTIC})\b'
+
+
+def is_filler(lines: pa.Array) -> NDArray[np.bool_]:
+    found = ~np.array(pc.ascii_is_decimal(pc.utf8_slice_codeunits(lines, 0, 1)), bool)
+    others = lines.filter(found)
+    found[found] = matches(others, _FILLER) & ~matches(others, _SPREADSHEET_ERROR)
+    return found
+
+
+def split(lines: pa.Array, delimiter: str) -> Iterator[list[str]]:
+    if delimiter == SPACES:
+        lines = pc.replace_substring_regex(lines, rf"([0-9]) ({UNIT})\b", r"\1\2")
+        lines = pc.replace_substring(pc.utf8_trim(lines, BLANK), "\t", " ")
+    return csv.reader(np.array(lines), delimiter=delimiter, skipinitialspace=True)
+
+
+@dataclass(frozen=True)
+class Block:
+    rows: pa.ListArray
+    lines: NDArray[np.intp]
+
+    def column(self, index: int) -> pa.Array:
+        return pc.utf8_trim(pc.list_element(self.rows, index), BLANK)
+
+
+@dataclass(frozen=True)
+class Table:
+    source: Source
+    delimiter: str
+    header: list[str]  # Empty names, if the file has none.
+    first_line: int  # Where the body starts.
+    sample: list[list[str]]  # The first rows that hold a number.
+
+    def label(self, index: int) -> str:
+        return repr(self.header[index][:60]) if self.header[index] else str(index + 1)
+
+    def numbers(self, index: int) -> Floats:
+        """A column's numbers in the sample, well enough to judge its shape."""
+        cells = [row[index].replace(",", ".") for row in self.sample if is_number(row[index])]
+        return floats(pa.array(cells, pa.string()), None)
+
+    def rises(self, index: int) -> bool:
+        steps = np.diff(self.numbers(index))
+        return len(steps) > 1 and bool((steps > 0).all())
+
+    def blocks(self, notes: list[str]) -> Iterator[Block]:
+        """Yield the body, and note the comments and the footer that are left out."""
+        footer: list[tuple[int, str]] = []
+        comments = 0
+        for first, text in self.source.blocks():
+            texts = pc.split_pattern(pa.array([text]), "\n").flatten()
+            lines, filler = np.arange(first, first + len(texts)), is_filler(texts)
+            comments += matches(texts.filter(filler), "#.*[0-9]").sum()
+            keep = ~filler & (lines >= self.first_line)
+            texts, lines = texts.filter(keep), lines[keep]
+            rows = self._cells(texts, lines)
+            is_footer = self._is_footer(texts, rows)
+            end = 0 if footer else int(np.append(is_footer, True).argmax())
+            tail = slice(end, end + _MAX_FOOTER_ROWS + 1)
+            footer += zip(lines[tail].tolist(), texts[tail].to_pylist(), strict=True)
+            if not is_footer[end:].all() or len(footer) > _MAX_FOOTER_ROWS:
+                line, text = footer[0]
+                raise self.source.error(f"{text[:60]!r} is not a row of samples", line)
+            if end:
+                block = Block(rows[:end], lines[:end])
+                if lines[end - 1] == first + text.count("\n"):
+                    self._check_open_end(block, texts[end - 1].as_py(), notes)
+                self._check_widths(block)
+                yield block
+        if comments:
+            notes.append(f"Comments that hold numbers are left out: {comments}.")
+        notes += [f"Line {line} ({text[:60]!r}) is left out as a footer." for line, text in footer]
+
+    def _cells(self, texts: pa.Array, lines: NDArray[np.intp]) -> pa.ListArray:
+        try:
+            rows = pa.array(split(texts, self.delimiter), pa.list_(pa.string()))
+        except csv.Error as error:
+            raise self.source.error(f"a cell is too long, or a quote not closed: {error}") from None
+        if len(rows) < len(texts):
+            line = lines[(np.array(pc.count_substring(texts, '"')) % 2).argmax()]
+            raise self.source.error("a quote is not closed; cells may not span lines", int(line))
+        return rows
+
+    def _is_footer(self, texts: pa.Array, rows: pa.ListArray) -> NDArray[np.bool_]:
+        """Rows of statistics, and prose below a table whose own rows begin with a number."""
+        found = matches(texts, _TOTAL)
+        if self.sample[0][0][:1].isdigit():
+            odd = (np.diff(rows.offsets) != len(self.header)) | (self.delimiter == SINGLE)
+            prose = texts.filter(odd)
+            found[odd] |= matches(prose, r'^"?[\pL(].*\pL{2}.* ') & ~matches(prose, MISSING)
+        return found
+
+    def _check_open_end(self, block: Block, text: str, notes: list[str]) -> None:
+        """A last row without a line end is what editors leave, but also what a full disk does."""
+        is_cut = text.rstrip(" ").endswith(self.delimiter) and self.sample[0][-1]
+        if is_cut or len(block.rows[-1]) < len(self.header) or text.count('"') % 2:
+            raise self.source.truncated("the last row is cut off", int(block.lines[-1]))
+        notes.append(f"Line {block.lines[-1]} has no line end; check that it is not cut off.")
+
+    def _check_widths(self, block: Block) -> None:
+        widths, width = np.diff(block.rows.offsets), len(self.header)
+        wrong = widths < width
+        if (widths > width).any():
+            wrong |= matches(pc.binary_join(pc.list_slice(block.rows, width), ""), r"\S")
+        if wrong.any():
+            problem = f"the row has {widths[wrong.argmax()]} cells, where the others have {width}"
+            raise self.source.error(problem, int(block.lines[wrong.argmax()]))
