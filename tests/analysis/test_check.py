@@ -81,13 +81,14 @@ def test_doubtful_runs_never_pass(tmp_path, fields, why):
     assert why in check(measured(tmp_path / "c", "r", FAST, **fields), code=UNDECIDED)["reason"]
 
 
-def test_repeats_pool_and_an_invalid_one_counts_until_it_is_retried(tmp_path):
+def test_repeats_pool_and_an_invalid_one_counts_until_it_is_retried_and_accepted(tmp_path):
     campaign, cell = tmp_path / "c", {"cell": "a", "bench": "b"}
     measured(campaign, "first", FAST[:3000], repeat=1, **cell)
     measured(campaign, "bad", FAST * 99, repeat=2, status="invalid", reasons=["died"], **cell)
     assert "died" in check(campaign, code=UNDECIDED)["reason"]
     measured(campaign, "retry", FAST[:3000], repeat=2, **cell)
-    assert check(campaign, code=PASS)["slots"] == 6000
+    assert "bad (died" in check(campaign, code=UNDECIDED)["reason"]
+    assert check(campaign, "--accept-discarded", code=PASS)["slots"] == 6000
 
 
 @pytest.mark.parametrize(("benches", "code"), [("each", UNDECIDED), ("shared", PASS)])

@@ -5,7 +5,9 @@ import copy
 import pytest
 
 from jitterlab.control.judging import judge
+from jitterlab.host.parts import STOPPED
 from jitterlab.host.proof import observe
+from jitterlab.store.record import is_fault
 
 READING = {"name": "irq_cpu", "wanted": 1, "found": 1, "state": "applied"}
 
@@ -99,3 +101,15 @@ def test_a_link_that_xdp_reset_only_flags_the_run(parts):
     parts["client"]["proof"]["after"]["link"] = {"carrier_changes": "4"}
     record = judge(parts)
     assert (record.status, "the link went down" in record.flags[0]) == ("valid", True)
+
+
+def test_only_what_a_stop_explains_is_put_down_to_it(parts):
+    cut = ["the probe was interrupted"]
+    parts["client"] |= {"problems": cut, "cut_short": cut}
+    assert judge(copy.deepcopy(parts)).reason_codes == ["fault"]
+    parts["client"]["problems"] = [STOPPED, *cut]
+    assert not is_fault(judge(copy.deepcopy(parts)))
+    parts["server"]["proof"]["after"]["link"] = {"carrier_changes": "2"}
+    record = judge(parts)
+    assert record.reason_codes == ["stopped", "stopped", "link"]
+    assert is_fault(record)

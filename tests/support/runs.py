@@ -2,6 +2,7 @@
 
 import json
 import struct
+import zlib
 
 import numpy as np
 from click.testing import CliRunner
@@ -107,3 +108,69 @@ def cli(*arguments, code=0):
     result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
     assert result.exit_code == code, result.output
     return result
+
+
+def proof_of(host="client", release="6.1.0-rt", cmdline="root=/dev/sda1 quiet", cpu="Atom"):
+    """What a host shows of itself, by role."""
+    seen = {"kernel": {"release": release, "version": "#1"}, "cmdline": cmdline, "settings": []}
+    seen["link"] = {"carrier_changes": "2"}
+    machine = {"cpu_model": cpu, "cpu_count": 4, "virtual": False, "emulated": False}
+    return {"client": {"host": host, "machine": machine, "before": seen, "after": dict(seen)}}
+
+
+class Campaign:
+    """A campaign with its plan, stored as the playbook would. Two clean repeats pass."""
+
+    SLOTS = 2000
+
+    def __init__(self, folder, cells=("idle", "busy"), repeats=2, benches=("one",), sharing="each"):
+        self.folder, self.cells, self.repeats, self.benches = folder, cells, repeats, benches
+        probe = {"mode": "ping", "period_ns": PERIOD_NS, "deadline_ns": PERIOD_NS}
+        self.requested = {"probe": probe | {"count": self.SLOTS}}
+        self.requirement = {"deadline_ns": PERIOD_NS, "max_miss_rate": 1e-3}
+        plan = {"format_version": 1, "name": folder.name, "bench_names": benches}
+        plan |= {"repeats": repeats, "benches": sharing, "requirement": self.requirement}
+        plan["cells"] = [
+            {"cell": cell, "factors": {"load": cell}, "requested": self.requested} for cell in cells
+        ]
+        folder.mkdir(parents=True)
+        (folder / "campaign.json").write_text(json.dumps(plan))
+
+    def add(self, cell, repeat, bench="one", name=None, **fields):
+        name = name or f"{cell}-{repeat}-{bench}"
+        rtt = latencies(zlib.crc32(f"{self.folder.name}/{name}".encode()), self.SLOTS)
+        lost, stalled = len(fields.get("lost", ())), len(fields.get("skipped", ()))
+        counts = {"scheduled": self.SLOTS, "lost": lost, "skipped": stalled}
+        fields = {
+            "factors": {"load": cell},
+            "requested": self.requested | {"requirement": self.requirement},
+            "origin": {"kind": "measured", "tool": "jitterprobe", "jitterlab": "0.1.0"},
+            "proof": proof_of(bench),
+            "counts": counts | {"missed_deadlines": lost + stalled},
+            **fields,
+        }
+        return measured(self.folder, name, rtt, cell=cell, repeat=repeat, bench=bench, **fields)
+
+    def spoil(self, cell, repeat, reason="client: the link went down", code="link", **fields):
+        """An invalid attempt. Without a ``code`` it is a record of the first release."""
+        fields = {
+            "name": f"spoilt-{cell}-{repeat}",
+            "reason_codes": [code] if code else [],
+            **fields,
+        }
+        return self.add(cell, repeat, status="invalid", reasons=reason.split("; "), **fields)
+
+    def fill(self):
+        for bench in self.benches:
+            for cell in self.cells:
+                for repeat in range(1, self.repeats + 1):
+                    if not (self.folder / f"{cell}-{repeat}-{bench}").exists():
+                        self.add(cell, repeat, bench)
+        return self
+
+
+def edit_record(folder, change):
+    """Let ``change`` alter a stored run.json, as a person with an editor would."""
+    record = json.loads((folder / "run.json").read_text())
+    change(record)
+    (folder / "run.json").write_text(json.dumps(record))

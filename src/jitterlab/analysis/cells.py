@@ -70,8 +70,10 @@ class Cell:
 
     def objections(self, accept_discarded: bool = False) -> list[Objection]:
         """Why the cell's runs cannot support green, whatever their figures."""
-        found = inconsistencies(run.entry for run in self.runs if run.entry)
+        found = []
+        unstored = {run.path for run in self.runs if not run.entry}
         for entries in self._attempts():
+            found += inconsistencies(entry for entry in entries if entry.folder not in unstored)
             found += cell_objections(entries, accept_discarded)
         return unique([*found, *self._missing()])
 
@@ -83,7 +85,8 @@ class Cell:
             ledger, record = own[0].ledger, own[0].record
             stored = ledger.cells.get(ledger.cell_of(record), []) if ledger else []
             repeats = {entry.record.repeat for entry in entries}
-            spoilt = [e for e in stored if e.record.status != "valid" and e not in entries]
+            others = [e for e in stored if e not in entries]
+            spoilt = [e for e in others if e.status != "valid"]
             whole = ledger in own[0].opened
             found.append(entries + [e for e in spoilt if whole or e.record.repeat in repeats])
         return found

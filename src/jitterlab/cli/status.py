@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from jitterlab.cli._options import print_lines
 from jitterlab.control.progress import status_lines
 from jitterlab.store.incoming import Incoming
 
@@ -32,4 +33,4 @@ def command(campaign: str | None, data_dir: Path) -> None:
     if not names:
         click.echo(f"No campaign is under way in {data_dir}.")
     for name in names:
-        click.echo("\n".join(status_lines(data_dir, name)))
+        print_lines(status_lines(data_dir, name))

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 
-from jitterlab.control.progress import SlotState, slot_states, tally
 from jitterlab.control.session import Session
 from jitterlab.errors import InputError
-from jitterlab.store.campaign import read_campaign
+from jitterlab.store.ledger import SlotState, read_ledger
 
 _LISTED = 10
 
@@ -15,26 +14,27 @@ _LISTED = 10
 def close_campaign(session: Session) -> tuple[list[str], bool]:
     """The summary's lines, and whether the playbook has done all that it was asked."""
     session.incoming.detach(session.controller)
-    campaign = read_campaign(session.raw)
-    states = slot_states(session.raw, campaign, session.benches) if campaign else []
+    ledger = read_ledger(session.raw)
+    states = ledger.slots
     failures = _failures(session)
     held = [n["held"] for b in session.benches for n in session.notes("collected", b).values()]
-    if not (campaign or failures or any(held)):
+    if not (ledger.plan or failures or any(held)):
         raise InputError(f"neither {session.data_dir} nor any host has a campaign '{session.name}'")
-    open_slots = [state for state in states if state.status in ("invalid", "missing")]
-    lines = [f"Campaign {session.name}: {tally(states)}"] if states else []
-    skipped = Counter(
-        "; ".join(s.record.reasons) for s in states if s.record and s.status == "skipped"
-    )
+    open_slots = [state for state in states if state.status not in ("valid", "skipped")]
+    lines = [f"Campaign {session.name}: {ledger.tally()}"] if states else []
+    skipped = Counter(s.latest.reason for s in states if s.latest and s.status == "skipped")
     lines += _listed([f"{number} skipped: {why}" for why, number in skipped.items()])
     lines += _listed([_open_line(state) for state in open_slots])
+    lines += _listed(ledger.remarks())
     lines += [f"  {failure}" for failure in failures]
     if session.raw.exists():
         lines.append(f"Results: {session.raw}")
     if open_slots or failures:
         again = "the experiment's" if session.plan is None else "the same"
         lines.append(f"To resume, run {again} command with -e campaign={session.name}")
-    return lines, not failures and (session.plan is None or not open_slots)
+    # A bench that this inventory lacks stays missing, but was not asked of this playbook.
+    undone = [state for state in open_slots if state.bench in (None, *session.benches)]
+    return lines, not failures and (session.plan is None or not undone)
 
 
 def _failures(session: Session) -> list[str]:
@@ -49,7 +49,7 @@ def _failures(session: Session) -> list[str]:
 
 
 def _open_line(state: SlotState) -> str:
-    why = f": {'; '.join(state.record.reasons)}" if state.record else ""
+    why = f": {state.latest.reason}" if state.latest else ""
     return f"{state.status}: {state.label}{why}"
 
 

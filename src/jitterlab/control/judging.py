@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from jitterlab.host.parts import STOPPED
+from jitterlab.store import proofs
 from jitterlab.store.record import RunRecord
 
-_MUST_NOT_CHANGE = ("kernel", "cmdline", "cpus", "sysctls", "qdiscs")
 _PI_THROTTLED_NOW = 0xF
 
 
@@ -16,19 +17,16 @@ def judge(parts: Mapping[str, dict[str, Any]]) -> RunRecord:
     client = parts["client"]
     record = RunRecord(**client["record"], started=client["started"], counts=client["counts"])
     obstacles: list[str] = []
-    ends = (record.requested.get(end, {}) for end in ("probe", "responder"))
-    uses_xdp = any(end.get("transport") == "xdp" for end in ends)
+    stopped = any(STOPPED in part["problems"] for part in parts.values())
     for role, part in parts.items():
         proof = record.proof[role] = part["proof"]
-        wanted = record.requested.get("probe" if role == "client" else "responder", {})
-        problems = [part["interruption"]] if part.get("interruption") else []
-        problems += [*part["problems"], *_mismatches(proof), *_probe_mismatches(wanted, proof)]
-        problems += _stamp_problems(part["counts"])
-        # Some drivers reset the link whenever an XDP program comes or goes.
+        problems = _problems(role, part, record.requested, stopped)
         remarks = list(part["flags"])
-        (remarks if uses_xdp else problems).extend(_link_change(proof))
+        if proofs.resets_link(record.requested):
+            remarks += proofs.link_change(proof)
         obstacles += [f"{proof['host']}: {text}" for text in part["obstacles"]]
-        record.reasons += [f"{proof['host']}: {text}" for text in dict.fromkeys(problems)]
+        record.reasons += [f"{proof['host']}: {text}" for text in problems]
+        record.reason_codes += problems.values()
         flags = (*remarks, *_flags(proof), *_path_flags(part["counts"]))
         record.flags += [f"{proof['host']}: {text}" for text in flags]
         if role != "client" and part["counts"]:
@@ -41,37 +39,26 @@ def judge(parts: Mapping[str, dict[str, Any]]) -> RunRecord:
         record.flags.insert(0, "throttled")
     if not obstacles and not record.reasons:
         record.reasons = [f"the {r}'s record is missing" for r in client["peers"] if r not in parts]
+        record.reason_codes = ["fault"] * len(record.reasons)
     record.status = "skipped" if obstacles else "invalid" if record.reasons else "valid"
-    record.reasons = obstacles or record.reasons
+    if obstacles:
+        record.reasons, record.reason_codes = obstacles, ["obstacle"] * len(obstacles)
     return record
 
 
-def _mismatches(proof: Mapping[str, Any]) -> Iterator[str]:
-    before, after = proof.get("before"), proof.get("after")
-    for observed in filter(None, (before, after)):
-        for reading in observed["settings"]:
-            if reading["state"] in ("drifted", "reboot-needed"):
-                yield (
-                    f"{reading['name']} is {reading['state']}: "
-                    f"wanted {reading['wanted']}, found {reading['found']}"
-                )
-    if before and after:
-        for name in _MUST_NOT_CHANGE:
-            if before[name] != after[name]:
-                yield f"{name} changed during the cell: {_change(before[name], after[name])}"
-
-
-def _link_change(proof: Mapping[str, Any]) -> Iterator[str]:
-    before, after = proof.get("before"), proof.get("after")
-    if before and after and before["link"] != after["link"]:
-        yield f"the link went down or changed: {_change(before['link'], after['link'])}"
-
-
-def _change(before: Any, after: Any) -> str:
-    if not isinstance(before, dict):
-        return f"{before} became {after}"
-    changed = [key for key in before | after if before.get(key) != after.get(key)]
-    return ", ".join(f"{key} {before.get(key)} became {after.get(key)}" for key in changed)
+def _problems(
+    role: str, part: Mapping[str, Any], requested: Mapping[str, Any], stopped: bool
+) -> dict[str, str]:
+    """Each reason that a part gives against its run, with its code."""
+    proof, wanted = part["proof"], requested.get("probe" if role == "client" else "responder", {})
+    by_the_stop = [STOPPED, *part.get("cut_short", [])] if stopped else []
+    problems = {part["interruption"]: "interrupted"} if part.get("interruption") else {}
+    problems |= {text: "stopped" if text in by_the_stop else "fault" for text in part["problems"]}
+    mismatches = (*proofs.mismatches(proof), *_probe_mismatches(wanted, proof))
+    problems |= dict.fromkeys([*mismatches, *_stamp_problems(part["counts"])], "mismatch")
+    if not proofs.resets_link(requested):
+        problems |= dict.fromkeys(proofs.link_change(proof), "link")
+    return problems
 
 
 def _probe_mismatches(wanted: Mapping[str, Any], proof: Mapping[str, Any]) -> Iterator[str]:

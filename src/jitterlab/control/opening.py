@@ -10,6 +10,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
+from jitterlab.control import resuming
 from jitterlab.control.publishing import Publisher, run_description
 from jitterlab.control.session import Attempt, Session
 from jitterlab.errors import InputError, LabError, unknown_name
@@ -23,7 +24,8 @@ from jitterlab.plan.tasks import bench_obstacles
 from jitterlab.resources import named_files, search_path
 from jitterlab.store.campaign import campaign_dir, describe_campaign, read_campaign, write_campaign
 from jitterlab.store.incoming import Incoming
-from jitterlab.store.record import RunRecord, read_records
+from jitterlab.store.ledger import Ledger, read_ledger
+from jitterlab.store.record import RunRecord
 from jitterlab.units import format_span
 
 RUN_OVERHEAD_BYTES = 40_000
@@ -51,7 +53,8 @@ def open_campaign(
     session.campaign = describe_campaign(session.raw, plan, list(session.benches))
     session.stages = stages_of(plan, session.campaign["seed"])
     slots = [slot for stage in session.stages for slot in stage.slots]
-    todo = _open_slots(session, slots, list(session.benches))
+    ledger = read_ledger(session.raw, plan=session.campaign)
+    todo = _open_slots(session, ledger, slots, list(session.benches))
     _check_space(session.data_dir, [slot for part in todo.values() for slot in part])
     repeats, left = plan.experiment.repeats, sum(map(len, todo.values()))
     say(
@@ -67,7 +70,7 @@ def open_campaign(
 def begin_campaign(session: Session) -> None:
     session.incoming.attach(session.controller)
     session.campaign = read_campaign(session.raw) or session.campaign
-    write_campaign(session.raw, session.campaign)
+    write_campaign(session.raw, session.campaign, session.benches)
 
 
 def only_unfinished(session: Session) -> str:
@@ -93,12 +96,11 @@ def _default_name(data_dir: Path, plan: Plan) -> str:
     return f"{stem}-{time.strftime('%Y%m%d-%H%M%S')}"
 
 
-def _open_slots(session: Session, slots: list[Slot], benches: list[str]) -> dict[str, list[Slot]]:
-    filled = {
-        (str(record.cell), record.repeat or 0, str(record.bench))
-        for record in read_records(session.raw)
-        if record.status == "valid"
-    }
+def _open_slots(
+    session: Session, ledger: Ledger, slots: list[Slot], benches: list[str]
+) -> dict[str, list[Slot]]:
+    ledger.refuse_damaged()
+    filled = {(s.cell, s.repeat, str(s.bench)) for s in ledger.slots if s.status == "valid"}
     # An unreachable bench may still be measuring its share; nobody else may double it.
     for bench, report in session.incoming.progress().items():
         if bench in session.benches and bench not in benches:
@@ -126,11 +128,13 @@ def _check_space(data_dir: Path, slots: list[Slot]) -> None:
 
 def schedule(session: Session, allow_reboot: bool, say: Callable[[str], None]) -> list[int]:
     """Give the open slots to the benches that are in order. Returns the stages that have work."""
+    ledger = read_ledger(session.raw)
+    _refuse_other_systems(session, ledger)
     ready = [bench for bench in session.benches if session.in_order(bench)]
     stage_of = {slot.key: n for n, stage in enumerate(session.stages) for slot in stage.slots}
     slots = [slot for stage in session.stages for slot in stage.slots]
     publisher = Publisher(session)
-    for bench, part in _open_slots(session, slots, ready).items():
+    for bench, part in _open_slots(session, ledger, slots, ready).items():
         attempts = session.attempts[bench] = [[] for _ in session.stages]
         surveys = session.notes("survey", bench)
         for slot in part:
@@ -142,14 +146,30 @@ def schedule(session: Session, allow_reboot: bool, say: Callable[[str], None]) -
             ]
             if not reasons:
                 attempts[stage].append(attempt)
+                session.retry_of[attempt.run] = ledger.spoilt_attempts(bench, *slot.key)
                 continue
             say(f"{attempt.run}: skipped: {'; '.join(sorted(reasons))}")
             described = run_description(session, bench, attempt)
-            publisher.store(RunRecord(**described, status="skipped", reasons=sorted(reasons)))
+            skipped = RunRecord(**described, status="skipped", reasons=sorted(reasons))
+            skipped.reason_codes = ["obstacle"] * len(reasons)
+            publisher.store(skipped)
         if not allow_reboot and _needs_reboots(session, bench):
             why = "the cells need different kernels or command lines; add -e allow_reboot=true"
             session.note("failure", bench, "client", why)
     return [n for n in range(len(session.stages)) if any(a[n] for a in session.attempts.values())]
+
+
+def _refuse_other_systems(session: Session, ledger: Ledger) -> None:
+    """Take out each bench that has runs left to do, and is no longer what it was."""
+    unfinished = {slot.bench for slot in ledger.slots if slot.status != "valid"}
+    for bench in filter(session.in_order, session.benches):
+        if unfinished.isdisjoint([bench, None]):
+            continue
+        for number, stage in enumerate(session.stages):
+            earlier = resuming.earlier_runs(ledger, stage, bench)
+            for role, survey in session.notes("survey", bench).items():
+                if why := resuming.refusal(earlier, bench, role, survey["forecasts"][number]):
+                    session.note("failure", bench, role, why)
 
 
 def _needs_reboots(session: Session, bench: str) -> bool:

@@ -3,53 +3,15 @@
 from __future__ import annotations
 
 import time
-from collections import Counter
-from collections.abc import Collection
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from jitterlab.errors import InputError, unknown_name
 from jitterlab.store.campaign import campaign_dir, read_campaign
 from jitterlab.store.incoming import Incoming
-from jitterlab.store.record import RunRecord, read_records, visible_folders
+from jitterlab.store.ledger import read_ledger
+from jitterlab.store.record import visible_folders
 from jitterlab.units import format_span
-
-
-class SlotState(NamedTuple):
-    bench: str | None
-    """None where the benches share the cells."""
-    factors: dict[str, Any]
-    repeat: int
-    record: RunRecord | None
-    """The valid run, or else the latest attempt."""
-
-    @property
-    def status(self) -> str:
-        return self.record.status if self.record else "missing"
-
-    @property
-    def label(self) -> str:
-        levels = [f"{axis}={level}" for axis, level in self.factors.items()]
-        return " ".join([*filter(None, [self.bench]), *levels, f"repeat {self.repeat}"])
-
-
-def slot_states(raw: Path, campaign: dict[str, Any], benches: Collection[str]) -> list[SlotState]:
-    shared = campaign["benches"] == "shared"
-    records = sorted(read_records(raw), key=lambda r: (r.status == "valid", r.started or ""))
-    best = {(r.cell, r.repeat, None if shared else r.bench): r for r in records}
-    owners: list[str | None] = [None] if shared else list(benches)
-    return [
-        SlotState(bench, cell["factors"], repeat, best.get((cell["cell"], repeat, bench)))
-        for bench in owners
-        for cell in campaign["cells"]
-        for repeat in range(1, campaign["repeats"] + 1)
-    ]
-
-
-def tally(states: list[SlotState]) -> str:
-    counts = Counter(state.status for state in states)
-    others = [f"{counts[s]} {s}" for s in ("skipped", "invalid", "missing") if counts[s]]
-    return ", ".join([f"{counts['valid']} of {len(states)} runs valid", *others])
 
 
 def seconds_left(report: dict[str, Any]) -> float:
@@ -61,17 +23,16 @@ def seconds_left(report: dict[str, Any]) -> float:
 
 def status_lines(data_dir: Path, name: str) -> list[str]:
     raw, incoming = campaign_dir(data_dir, name), Incoming(data_dir, name)
-    campaign = read_campaign(raw)
-    if campaign is None:
+    ledger = read_ledger(raw)
+    if ledger.plan is None and not any(entry.record.cell for entry in ledger.entries):
         known = [folder.name for folder in visible_folders(raw.parent) if read_campaign(folder)]
         raise InputError(f"{raw.parent}: {unknown_name('measured campaign', name, known)}")
-    benches = {*campaign.get("bench_names", []), *incoming.progress()}
-    benches |= {record.bench for record in read_records(raw) if record.bench}
-    lines = [f"Campaign {name}: {tally(slot_states(raw, campaign, sorted(benches)))}"]
+    lines = [f"Campaign {name}: {ledger.tally() if ledger.plan else 'no plan'}"]
+    lines += [f"  {line}" for line in ledger.remarks()]
     lines += [f"  {line}" for line in _bench_lines(incoming)]
     if pid := incoming.controller():
         lines.append(f"  The playbook is attached, as process {pid}.")
-    elif incoming.progress():
+    elif ledger.waiting:
         lines.append(f"  No playbook is attached. To collect, rerun it with -e campaign={name}")
     return lines
 

@@ -41,6 +41,8 @@ class Session:
     stages: list[Stage] = field(default_factory=list)
     attempts: dict[str, list[list[Attempt]]] = field(default_factory=dict)
     """By bench and stage."""
+    retry_of: dict[str, list[str]] = field(default_factory=dict)
+    """By run: the spoilt attempts that it replaces."""
     token: str = field(default_factory=lambda: secrets.token_hex(16), repr=False)
 
     @staticmethod

@@ -36,8 +36,8 @@ def redact(cmdline: str) -> str:
     return _SECRET_ARGUMENT.sub(lambda match: f"{match[1] or ''}***", own)
 
 
-def observe(interface: str | None) -> dict[str, Any]:
-    """Read the live kernel. What the host does not show is left out."""
+def booted() -> dict[str, Any]:
+    """The running kernel and its command line."""
     system = os.uname()
     return {
         "kernel": {
@@ -47,6 +47,13 @@ def observe(interface: str | None) -> dict[str, Any]:
             "preempt_rt": "PREEMPT_RT" in system.version,
         },
         "cmdline": redact(read_text("/proc/cmdline") or ""),
+    }
+
+
+def observe(interface: str | None) -> dict[str, Any]:
+    """Read the live kernel. What the host does not show is left out."""
+    return {
+        **booted(),
         "cpus": _shown({name: _CPU / name for name in ("online", "isolated", "nohz_full")}),
         "sysctls": _shown({name: Path("/proc/sys", *name.split(".")) for name in _SYSCTLS}),
         "irqs": _irq_placement(),

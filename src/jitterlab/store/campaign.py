@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import json
+import os
 import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,7 +26,26 @@ def campaign_dir(data_dir: Path, name: str) -> Path:
 
 def read_campaign(folder: Path) -> dict[str, Any] | None:
     path = folder / CAMPAIGN_NAME
-    return read_versioned(path) if path.exists() else None
+    if not os.path.lexists(path):
+        return None
+    plan = read_versioned(path)
+    cells, benches = plan.get("cells", []), plan.get("bench_names", [])
+    well_formed = {
+        "cells": isinstance(cells, list) and all(map(_is_cell, cells)),
+        "repeats": isinstance(plan.get("repeats", 1), int) and plan.get("repeats", 1) > 0,
+        "bench_names": isinstance(benches, list) and all(isinstance(b, str) for b in benches),
+    }
+    if wrong := [name for name, is_right in well_formed.items() if not is_right]:
+        raise InputError(f"{path} is damaged: '{wrong[0]}' has the wrong form")
+    return plan
+
+
+def _is_cell(cell: object) -> bool:
+    return (
+        isinstance(cell, dict)
+        and isinstance(cell.get("cell"), str)
+        and all(isinstance(cell.get(name, {}), dict) for name in ("factors", "requested"))
+    )
 
 
 def describe_campaign(folder: Path, plan: Plan, benches: list[str]) -> dict[str, Any]:
@@ -58,9 +78,12 @@ def describe_campaign(folder: Path, plan: Plan, benches: list[str]) -> dict[str,
     return stored
 
 
-def write_campaign(folder: Path, description: dict[str, Any]) -> None:
-    if not (folder / CAMPAIGN_NAME).exists():
-        write_json(folder / CAMPAIGN_NAME, description)
+def write_campaign(folder: Path, description: dict[str, Any], benches: Iterable[str] = ()) -> None:
+    """A stored description changes in one way only: ``benches`` join those that it plans for."""
+    planned = description.get("bench_names", [])
+    joining = [bench for bench in benches if bench not in planned]
+    if joining or not (folder / CAMPAIGN_NAME).exists():
+        write_json(folder / CAMPAIGN_NAME, description | {"bench_names": planned + joining})
 
 
 def _differences(was: Any, now: Any, name: str = "") -> Iterator[str]:

@@ -85,8 +85,8 @@ class _Search:
         if not ledgers:
             lost = f"; it has lost its {RECORD_NAME}" if data_files(path) else ""
             raise InputError(f"{path} holds no runs{lost}")
-        if errors := [error for x in ledgers for error in x.unread.values() if error]:
-            raise errors[0]
+        for ledger in ledgers:
+            ledger.refuse_damaged()
         self.whole += ledgers
         return [open_run(entry, ledger) for ledger in ledgers for entry in ledger.entries]
 

@@ -24,7 +24,7 @@ import json
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
@@ -144,7 +144,6 @@ class Ledger:
     """The folders of runs whose record is damaged, with the error, or lost."""
     waiting: list[str] = field(default_factory=list)
     """The benches with runs that are not yet stored."""
-    more_benches: Collection[str] = ()
 
     @property
     def name(self) -> str:
@@ -160,7 +159,7 @@ class Ledger:
         plan, attempts = self.plan or {}, defaultdict(list)
         for entry in self.entries:
             attempts[(*self.cell_of(entry.record), entry.record.repeat)].append(entry)
-        named = {*plan.get("bench_names", []), *self.more_benches, *self.waiting}
+        named = {*plan.get("bench_names", []), *self.waiting}
         seen = {entry.record.bench for entry in self.entries if entry.record.cell}
         benches = [None] if self.shared else sorted(named | seen, key=str) or [None]
         return [
@@ -185,6 +184,19 @@ class Ledger:
     @cached_property
     def missing(self) -> list[SlotState]:
         return [slot for slot in self.slots if not slot.entries]
+
+    def spoilt_attempts(self, bench: str, cell: str, repeat: int) -> list[str]:
+        """What a retry must name, so that deleting their folders does not clear the record."""
+        return [
+            entry.record.run
+            for entry in self.cells.get((None if self.shared else bench, cell), [])
+            if entry.record.repeat == repeat
+            if is_fault(entry.record) or entry.record.counts.get("missed_deadlines")
+        ]
+
+    def refuse_damaged(self) -> None:
+        if errors := [error for error in self.unread.values() if error]:
+            raise errors[0]
 
     def tally(self) -> str:
         counts = Counter(slot.status for slot in self.slots)
@@ -212,10 +224,22 @@ class Ledger:
             found.append(Objection("uncollected", text))
         return found
 
+    def remarks(self) -> list[str]:
+        """What ``status`` and the playbook say beyond the state of each slot."""
+        cells = self.cells.values()
+        found = [*self.objections(), *inconsistencies(self.entries)]
+        found += [objection for entries in cells for objection in cell_objections(entries)]
+        of_slots = ("missing", "unanswered", "discarded", "uncollected")
+        lines = [f"{code}: {text}" for code, text in found if code not in of_slots]
+        attempts = [attempt for entries in cells for attempt in discarded_among(entries)]
+        lines += [f"discarded: {attempt.text}" for attempt in attempts]
+        lines += [f"counted once: {c.folder.name}" for e in self.entries for c in e.copies]
+        return list(dict.fromkeys(lines))
 
-def read_ledger(folder: Path, benches: Collection[str] = ()) -> Ledger:
-    """Account for a campaign's folder. ``benches`` are about to join it."""
-    plan = read_campaign(folder)
+
+def read_ledger(folder: Path, plan: Mapping[str, Any] | None = None) -> Ledger:
+    """Account for a campaign's folder. ``plan`` stands in for one that is not yet stored."""
+    plan = read_campaign(folder) or plan
     entries, others = [], []
     unread: dict[Path, InputError | None] = {}
     for path in visible_folders(folder):
@@ -227,7 +251,7 @@ def read_ledger(folder: Path, benches: Collection[str] = ()) -> Ledger:
         except InputError as error:
             unread[path] = error
     unread |= {path: None for path in others if _was_a_run(path, bool(plan or entries))}
-    return Ledger(folder, plan, _without_copies(entries), unread, _waiting(folder), benches)
+    return Ledger(folder, plan, _without_copies(entries), unread, _waiting(folder))
 
 
 def cell_objections(entries: Sequence[Entry], accept_discarded: bool = False) -> list[Objection]:

@@ -70,8 +70,9 @@ def _codes_from_prose(record: RunRecord) -> list[str]:
     """For records that have no ``reason_codes``."""
     if record.status == "skipped":
         return ["obstacle"] * len(record.reasons)
-    stops = (str(reason).rpartition(": ")[2] == STOPPED for reason in record.reasons)
-    return ["stopped" if is_stop else "fault" for is_stop in stops]
+    texts = [str(reason).partition(": ")[2] for reason in record.reasons]
+    of_a_stop = (STOPPED, "the probe was interrupted after", "lost touch with the client")
+    return ["stopped" if STOPPED in texts and t.startswith(of_a_stop) else "fault" for t in texts]
 
 
 def check_version(path: Path, found: object, newest: int = FORMAT_VERSION) -> None:

@@ -40,6 +40,8 @@ class Probe:
         self.options = task["options"]
         self.cpu = _resolve_cpu(self.options.get("cpu"), site)
         self.problems: list[str] = []
+        self.cut_short: list[str] = []
+        """Those of the problems that only say that it was ended before its time."""
         self.flags: list[str] = []
         self.observed: dict[str, Any] = {}
         self.program: ProgramProof | None = None
@@ -107,6 +109,7 @@ class Probe:
             self.problems.append(f"{self.name} ended early, after {ending.seconds:.1f} s")
         elif self.output and counts.get("interrupted"):
             self.problems.append(f"{self.name} was interrupted after {ending.seconds:.1f} s")
+            self.cut_short.append(self.problems[-1])
         elif self.output and counts.get("missed_launches") and not counts["received"]:
             self.problems.append("every launch time was missed; raise probe.txtime")
         elif self.output and "transport" in self.options and not counts["sent"]:

@@ -43,7 +43,8 @@ class Follower:
                         part.begin()
                     self._answer(part, channel)
             except LinkError as error:
-                raise LabError(f"lost touch with the client: {error}") from None
+                part.cut_short.append(f"lost touch with the client: {error}")
+                raise LabError(part.cut_short[-1]) from None
         channel.send("done", remarks=self._remarks(part))
 
     def _answer(self, part: Part, channel: Channel) -> str:

@@ -1,0 +1,51 @@
+"""The system that a host will measure on, once it is provisioned. Changes nothing."""
+
+from __future__ import annotations
+
+from typing import Any, TypedDict
+
+from jitterlab.host import proof
+from jitterlab.host.api import Host, endpoint
+from jitterlab.host.errors import LabError
+from jitterlab.host.tuning.target import Context, Target
+
+
+class Forecast(TypedDict):
+    proof: dict[str, Any]
+    """As a run's proof, with only what is known beforehand."""
+    reboots: bool
+    """Whether it may, so that the host is worth asking again afterwards."""
+    ours: list[str]
+    """The kernel arguments that provisioning adds or takes away."""
+
+
+@endpoint
+def as_found(host: Host) -> dict[str, Any]:
+    return {"host": host.name, "machine": proof.describe_machine(), "before": proof.booted()}
+
+
+def forecast(host: Host, settings: dict[str, Any] | None, context: Context) -> Forecast:
+    """``settings`` is None where the campaign takes the host as it finds it."""
+    found = as_found(host)
+    if settings is None:
+        return Forecast(proof=found, reboots=False, ours=[])
+    from jitterlab.host.boot.machine import Machine  # Slow to import, and often not needed.
+    from jitterlab.host.boot.plan import Plan
+
+    target = Target(settings, context)
+    try:
+        plan = Plan(Machine(), host.state, target.get("kernel"), target.cmdline())
+        if plan.untouched:
+            return Forecast(proof=found, reboots=False, ours=[])
+        ours = [*plan.journal.added_words, *plan.arguments]
+        # The controller chooses among built and uploaded kernels, and may leave a host alone.
+        is_open = bool(target.under("kernel.") or plan.journal.own_files or not settings)
+        if plan.running and not is_open:
+            return Forecast(proof=found, reboots=False, ours=ours)
+        release = plan.selection.release if plan.selection and not is_open else None
+    except LabError:  # The survey's obstacles say why these cells cannot be run.
+        return Forecast(proof={"host": host.name}, reboots=True, ours=[])
+    del found["machine"]["cpu_count"]  # Arguments such as nosmt change it.
+    if release != plan.machine.release:
+        found["before"]["kernel"] = {"release": release}
+    return Forecast(proof=found, reboots=True, ours=ours)

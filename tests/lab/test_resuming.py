@@ -1,0 +1,63 @@
+"""What a rerun may add to a campaign, and what it cannot make go away."""
+
+import shutil
+import time
+
+import pytest
+
+from support.lab import wait_for
+from support.runs import cli, edit_record
+
+pytestmark = pytest.mark.lab
+
+LENIENT = ("--deadline", "10s", "--max-miss-rate", "0.9", "--burst", "1")
+
+
+def test_resuming_on_another_kernel_is_refused(lab):
+    lab.experiment("probe: {mode: cycle}\ncount: 100\nrepeats: 2")
+    lab.run()
+    campaign = lab.data / "raw/c"
+    kept, dropped = (campaign / record.run for record in lab.records())
+    shutil.rmtree(dropped)
+    original = (kept / "run.json").read_text()
+
+    def downgrade(record):
+        for when in ("before", "after"):
+            record["proof"]["client"][when]["kernel"]["release"] = "4.19.0"
+
+    edit_record(kept, downgrade)
+    assert "differ in the kernel: 4.19.0 and" in lab.run(succeeds=False)
+    assert len(lab.records()) == 1
+    lab.assert_gone()
+
+    (kept / "run.json").write_text(original)
+    assert "2 of 2 runs valid" in lab.run()
+
+
+def test_a_retry_after_a_fault_needs_accepting_and_one_after_a_stop_does_not(lab):
+    lab.experiment("probe: {period: 100ms}\nduration: 15s")
+    campaign = lab.data / "raw/c"
+
+    def measuring():
+        playing = lab.start()
+        wait_for(lambda: lab.processes("client", "jitterprobe ping"), "the probe")
+        time.sleep(1)
+        return playing
+
+    playing = measuring()
+    lab.run("stop", campaign=None)
+    playing.finish(succeeds=False)
+    (stopped,) = lab.records()
+    assert set(stopped.reason_codes) == {"stopped"}, stopped.reasons
+
+    playing = measuring()
+    lab.processes("server", "jitterprobe respond")[0].kill()
+    playing.finish(succeeds=False)
+    (killed,) = (record for record in lab.records() if record != stopped)
+
+    assert f"discarded: {killed.run}" in lab.run()
+    assert killed.run in lab.records("valid")[0].retry_of
+    assert "may be the system's own" in cli("check", campaign, *LENIENT, code=3).stdout
+    output = cli("check", campaign, *LENIENT, "--accept-discarded").stdout
+    assert stopped.run in output
+    assert killed.run in output
