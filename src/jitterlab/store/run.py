@@ -105,6 +105,14 @@ class Run:
                 block.outcome = np.where(empty, np.int8(Outcome.LOST), block.outcome)
             yield block
 
+    def blocks_with_response(self, metric: str) -> Iterator[tuple[Block, Block]]:
+        """A probe's durations with their outcomes, and its response times, in one reading."""
+        own, response = self._sources(metric), self._sources("response")
+        for table in self._tables(list(dict.fromkeys([*own, *response, "time_ns", "outcome"]))):
+            known = {name: table[name].to_numpy() for name in ("time_ns", "outcome")}
+            first, second = (_sum_of([table[n] for n in names]) for names in (own, response))
+            yield Block(*first, **known), Block(*second, **known)
+
     def side_by_side(self, metrics: Sequence[str]) -> Iterator[NDArray[np.int64]]:
         """Stream the slots that have all of these durations, as an array with a row for each."""
         recipes = [self._sources(metric) for metric in metrics]
