@@ -137,7 +137,9 @@ def judge(cell: Cell, options: Mapping[str, Any], metric: str | None = None) -> 
         failing = _failing_attempts(cell, found.requirement, found.metric)
         attempts |= {attempt.run: attempt for attempt in failing}
         if failing and not accept:
-            objections.append(discarded_objection(failing, "after it had failed"))
+            weighty = [a for a in attempts.values() if a.is_fault or a in failing]
+            objections = [objection for objection in objections if objection.code != "discarded"]
+            objections.append(discarded_objection(weighty))
     verdict = found.verdict
     if objections and verdict.word != FAIL:
         # Without a bound, the cell's own reason stands: it has no deadline, say, or no metric.
@@ -145,7 +147,9 @@ def judge(cell: Cell, options: Mapping[str, Any], metric: str | None = None) -> 
         reason = own + _texts(objections)
         verdict = replace(verdict, word=UNDECIDED, reason=reason, more_slots=None)
         found = replace(found, more_seconds=None)
-    elif attempts and accept:
+    elif objections:
+        verdict = replace(verdict, reason=f"{verdict.reason}; {_texts(objections)}")
+    if attempts and accept:
         reason = f"{verdict.reason}; --accept-discarded leaves out {some(list(attempts))}"
         verdict = replace(verdict, reason=reason)
     platform = None

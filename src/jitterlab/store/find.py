@@ -119,12 +119,13 @@ def _each_once(runs: list[Run]) -> list[Run]:
     originals: dict[Hashable, Run] = {}
     kept = set()
     for run in sorted(runs, key=lambda run: -len(run.ledger.entries) if run.ledger else 0):
-        marks = [run.path.resolve(), *fingerprints(run.record)]
+        place = run.path.resolve()
+        marks = [place, (place.parent, repr(run.record)), *fingerprints(run.record)]
         original = next((originals[mark] for mark in marks if mark in originals), run)
         originals |= dict.fromkeys(marks, original)
         if original is run:
             kept.add(run)
-        elif run.entry and original.entry and run.path.resolve() != original.path.resolve():
+        elif run.entry and original.entry and place != original.path.resolve():
             original.entry.copies.append(run.entry)
     return [run for run in runs if run in kept]
 

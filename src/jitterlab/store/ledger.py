@@ -273,7 +273,7 @@ def cell_objections(entries: Sequence[Entry], accept_discarded: bool = False) ->
         found.append(Objection("mixed", f"its repeats differ in {'; '.join(differences)}"))
     faults = [attempt for attempt in discarded_among(entries) if attempt.is_fault]
     if faults and not accept_discarded:
-        found.append(discarded_objection(faults, "for a fault that may be the system's own"))
+        found.append(discarded_objection(faults))
     return found
 
 
@@ -285,9 +285,10 @@ def inconsistencies(entries: Iterable[Entry]) -> list[Objection]:
     ]
 
 
-def discarded_objection(attempts: Sequence[Discarded], why: str) -> Objection:
+def discarded_objection(attempts: Sequence[Discarded]) -> Objection:
     named = some([attempt.text for attempt in attempts])
-    return Objection("discarded", f"discarded {why}: {named}; --accept-discarded accepts that")
+    text = f"discarded for a fault that may be the system's own: {named}"
+    return Objection("discarded", f"{text}; if it is not, give --accept-discarded")
 
 
 def discarded_among(entries: Sequence[Entry]) -> list[Discarded]:
