@@ -181,6 +181,8 @@ static const struct flag FLAGS[] = {
      NUMBER(spike_fd, 1, INT32_MAX)},
     {"--spike-threshold", "DUR", TIMED, "a spike ends this long after its slot (default: deadline)",
      DURATION(spike_threshold_ns, "1ns", "1h")},
+    {"--check", "", ALL, "check the flags and exit, without opening anything",
+     SWITCH(check)},
     {"--help", "", ALL, "print this help",
      SWITCH(help)},
     {"--version", "", ALL, "print the version",
@@ -278,7 +280,7 @@ void flags_print_help(FILE *out, enum mode mode)
         if (applies(flag, mode))
             fprintf(out, "  %s %-*s %s\n", flag->name, 31 - (int)strlen(flag->name),
                     flag->value_name, flag->help);
-    fputs("\nDurations carry a unit: 50us, 1ms, 10m.\n"
+    fputs("\nDurations carry a unit: 50us, 1ms, 1h30m.\n"
           "Exit status: 0 ran (even with losses), 1 failed, 2 bad usage.\n",
           out);
 }

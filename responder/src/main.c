@@ -59,7 +59,7 @@ int main(int argc, char *argv[])
         flags_print_help(stdout, options.mode);
     else if (options.version)
         printf("jitterprobe " PROBE_VERSION "\n%s", WITH_XDP ? "features: xdp\n" : "");
-    else
+    else if (!options.check)
         measure(&options, &error);
     if (fflush(stdout) != 0 || ferror(stdout))
         error_set(&error, "cannot write to standard output: %s", strerror(errno));

@@ -64,6 +64,7 @@ struct options {
     enum mode mode;
     bool help;
     bool version;
+    bool check;
 
     int transport; /* enum transport_kind; UNSET in a plain cycle */
     const char *peer;

@@ -39,28 +39,36 @@ bool parse_number(const char *text, int64_t *value)
     return take_number(&text, value) && *text == '\0';
 }
 
-static int64_t unit_ns(const char *name)
+static int64_t take_unit(const char **text)
 {
-    for (size_t i = 0; i < LENGTH(UNITS); i++)
-        if (strcmp(name, UNITS[i].name) == 0)
+    *text += strspn(*text, " ");
+
+    size_t length = strcspn(*text, " 0123456789");
+
+    for (size_t i = 0; i < LENGTH(UNITS); i++) {
+        if (strlen(UNITS[i].name) == length && strncmp(*text, UNITS[i].name, length) == 0) {
+            *text += length;
             return UNITS[i].ns;
+        }
+    }
     return 0;
 }
 
-bool parse_duration(const char *text, int64_t *ns)
+/* Consumes a number and its unit, as in 1.5ms. */
+static bool take_term(const char **text, int64_t *ns, int64_t *unit_ns)
 {
     int64_t whole;
 
-    if (!take_number(&text, &whole))
+    if (!take_number(text, &whole))
         return false;
-    if (whole == 0 && *text == '\0') {
-        *ns = 0;
-        return true;
-    }
 
-    const char *decimals = *text == '.' ? text + 1 : text;
+    const char *decimals = **text == '.' ? *text + 1 : *text;
     const char *end = decimals + strspn(decimals, "0123456789");
-    int64_t scale = unit_ns(end + strspn(end, " "));
+
+    *text = end;
+    *unit_ns = take_unit(text);
+
+    int64_t scale = *unit_ns;
 
     if (scale == 0 || __builtin_mul_overflow(whole, scale, ns))
         return false;
@@ -72,6 +80,25 @@ bool parse_duration(const char *text, int64_t *ns)
             return false;
     }
     return true;
+}
+
+bool parse_duration(const char *text, int64_t *ns)
+{
+    int64_t larger_unit_ns = INT64_MAX;
+
+    if (parse_number(text, ns))
+        return *ns == 0;
+    for (*ns = 0;; text += strspn(text, " ")) {
+        int64_t term_ns;
+        int64_t unit_ns;
+
+        if (!take_term(&text, &term_ns, &unit_ns) || unit_ns >= larger_unit_ns ||
+            __builtin_add_overflow(*ns, term_ns, ns))
+            return false;
+        if (*text == '\0')
+            return true;
+        larger_unit_ns = unit_ns;
+    }
 }
 
 bool parse_cpu_list(const char *text, cpu_set_t *cpus)

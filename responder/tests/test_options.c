@@ -19,6 +19,10 @@ TEST(durations_are_exact)
     CHECK_EQUAL(duration("0.000000001000s"), 1);
     CHECK_EQUAL(duration("0.25m"), 15 * SECOND);
     CHECK_EQUAL(duration("1.5h"), 90 * MINUTE);
+    CHECK_EQUAL(duration("1h30m"), 90 * MINUTE);
+    CHECK_EQUAL(duration("1d 1min 0.5s"), DAY + MINUTE + 500 * MILLISECOND);
+    CHECK_EQUAL(duration("1h30"), UNSET);
+    CHECK_EQUAL(duration("30m1h"), UNSET);
 }
 
 TEST(doubtful_durations_are_refused)
