@@ -58,7 +58,7 @@ def _both_ends(client: ProbeOptions, server: ProbeOptions) -> Iterator[str]:
     for key in ("mode", "devices") if same_frames else ("mode", "transport", "devices"):
         if getattr(client, key) != getattr(server, key):
             yield f"both ends share probe.{key}; set it once, under 'probe'"
-    if server.command and server.mode != "command":
+    if server.command and server.mode in ("ping", "cycle") and not server.needs_responder:
         yield "server.probe.command needs 'mode: command'"
 
 

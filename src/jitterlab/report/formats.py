@@ -105,11 +105,13 @@ def as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
 
 
 def as_yaml(document: Mapping[str, Any]) -> str:
+    """Written by YAML 1.1's rules, which quote ``no`` and ``off``, so that they stay words."""
     text = io.StringIO()
     writer = YAML(typ="safe", pure=True)
     writer.default_flow_style = False
+    writer.version = (1, 1)
     writer.dump(dict(document), text)
-    return text.getvalue()
+    return text.getvalue().removeprefix("%YAML 1.1\n---").lstrip()
 
 
 def with_factor_columns(row: Mapping[str, Any]) -> dict[str, Any]:
