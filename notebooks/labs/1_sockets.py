@@ -194,7 +194,8 @@ def median_table(samples):
 if has_medians := lab.check(5, median_table):
     medians = median_table(lab.samples)
     display(medians.round(1))
-    medians.plot(marker="o", xlabel="payload (bytes)", ylabel="median round trip (µs)", ylim=0)
+    ax = medians.plot(marker="o", xlabel="payload (bytes)", ylabel="median round trip (µs)", ylim=0)
+    lab.mark(ax)
 
 # %% [markdown]
 # ## 6. Stack against wire
@@ -234,7 +235,7 @@ if lab.check(6, stack_costs) and has_medians:
 # and is speed the reason?
 
 # %%
-ratios = jitterlab.compare(lab.paths(transport="udp"), lab.paths(transport="tcp"))
+ratios = jitterlab.compare(lab.paths(transport="udp"), lab.paths(transport="tcp"), metric="rtt")
 ratios.query("figure == 'p50'")[["cell", "a", "b", "ratio", "low", "high", "verdict"]].round(2)
 
 # %%

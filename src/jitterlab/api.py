@@ -98,6 +98,7 @@ def compare(
     confidence: float = DEFAULT_CONFIDENCE,
     tolerance: float = DEFAULT_TOLERANCE,
     deadline: str | None = None,
+    accept_discarded: bool = False,
 ) -> pd.DataFrame:
     """A row for each cell and figure.
 
@@ -111,6 +112,7 @@ def compare(
         confidence=confidence,
         tolerance=tolerance,
         deadline_ns=None if deadline is None else parse_duration(deadline),
+        accept_discarded=accept_discarded,
     )
     attrs = {name: value for name, value in vars(found).items() if name != "rows"}
     return _frame(found.rows, verdict=found.verdict, **attrs)

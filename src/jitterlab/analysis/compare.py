@@ -2,23 +2,44 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from jitterlab.analysis.cells import conditions_of, factor_label, group, marks_of, plain, unique
-from jitterlab.analysis.distribution import Distribution, describe
-from jitterlab.analysis.intervals import Observation, Ratio, check_options, observe, ratio
+from jitterlab.analysis.cells import (
+    conditions_of,
+    factor_label,
+    group,
+    into_cells,
+    ledger_notes,
+    marks_of,
+    objections,
+    plain,
+    unique,
+)
+from jitterlab.analysis.contrast import (
+    LOSS,
+    MISSES,
+    UNKNOWN,
+    WORSE,
+    Finding,
+    contrast_repeats,
+)
+from jitterlab.analysis.gaps import worst_gap_ns
+from jitterlab.analysis.intervals import Ratio, check_options
+from jitterlab.analysis.repeats import measure, tightest_deadline
 from jitterlab.analysis.requirement import check_confidence
 from jitterlab.analysis.settings import differences
-from jitterlab.analysis.stretches import STRETCHES, stretches_of
+from jitterlab.analysis.stretches import STRETCHES
+from jitterlab.analysis.summary import microseconds
+from jitterlab.analysis.verdict import judge
 from jitterlab.errors import InputError
 from jitterlab.store.run import Run
 
-WORSE, BETTER, SAME, UNKNOWN = "worse", "better", "no difference shown", "cannot tell"
-LOSS = "loss"
+NO_REGRESSION = "no regression shown"
 
-Repeats = Sequence[Distribution]
+_Sides = Sequence[Sequence[Run]]
 
 
 @dataclass
@@ -26,10 +47,20 @@ class Comparison:
     rows: list[dict[str, Any]] = field(default_factory=list)
     settings: list[dict[str, str | None]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    objections: list[str] = field(default_factory=list)  # What the rows leave unaccounted for.
+    accept_discarded: bool = False
 
     @property
     def regression(self) -> bool:
         return any(row["verdict"] == WORSE for row in self.rows)
+
+    @property
+    def verdict(self) -> str:
+        """One worse figure is a regression. To show none takes every figure of every cell."""
+        if self.regression:
+            return WORSE
+        in_doubt = self.objections or any(row["verdict"] == UNKNOWN for row in self.rows)
+        return UNKNOWN if in_doubt else NO_REGRESSION
 
 
 def compare_runs(
@@ -37,81 +68,100 @@ def compare_runs(
     b: Sequence[Run],
     *,
     metric: str | None,
-    tail: float,
+    tail: float | None,
     confidence: float,
     tolerance: float,
+    deadline_ns: int | None = None,
+    accept_discarded: bool = False,
 ) -> Comparison:
     check_options(tail, tolerance)
     check_confidence(confidence)
-    result = Comparison()
-    pairs = _match(a, b, result.notes)
+    if deadline_ns is not None and deadline_ns <= 0:
+        raise InputError("the deadline must be above zero")
+    result = Comparison(accept_discarded=accept_discarded)
+    options = {"deadline_ns": deadline_ns, "accept_discarded": accept_discarded}
+    for name, side in (("A", a), ("B", b)):
+        result.objections += [f"{name}: {text}" for text in unaccounted(side, options, metric)]
+        result.notes += [f"{name}: {note}" for note in ledger_notes(side, accept_discarded)]
+    pairs = _match(a, b, result)
     alpha = (1 - confidence) / len(pairs)  # All the intervals hold together.
     for label, sides in pairs.items():
+        runs = [*sides[0], *sides[1]]
         names = _metrics(sides, metric)
-        repeats = _repeats(sides, names, [50.0, tail], result.notes)
-        marks = unique(mark for side in sides for run in side for mark in marks_of(run))
-        for figure, found in compare_repeats(*repeats, tail=tail, alpha=alpha).items():
-            direction = found.direction(tolerance) if found and "emulated" not in marks else None
-            result.rows.append(
-                {
-                    "cell": label,
-                    "metric": names[0],
-                    "figure": figure,
-                    **_ratio_columns(found, 1 if figure == LOSS else 1000),
-                    **(_true_loss(repeats) if figure == LOSS else {}),
-                    "verdict": {1: WORSE, -1: BETTER, 0: SAME, None: UNKNOWN}[direction],
-                    "runs_a": len(sides[0]),
-                    "runs_b": len(sides[1]),
-                    "marks": marks,
-                }
-            )
+        deadline = deadline_ns or tightest_deadline(runs, names[0])
+        repeats = (
+            [measure(run, name, deadline, tail) for run in side]
+            for side, name in zip(sides, names, strict=True)
+        )
+        findings = contrast_repeats(*repeats, tail=tail, alpha=alpha, tolerance=tolerance)
+        result.rows += [_row(label, names[0], deadline, sides, finding) for finding in findings]
+        result.notes += _notes(findings, deadline)
         result.settings += [row for row in differences(*sides) if row not in result.settings]
-    result.notes = unique([*result.notes, *_why_unknown(result.rows)])
+    result.notes = unique(result.notes)
     return result
 
 
-def compare_repeats(
-    a: Repeats, b: Repeats, *, tail: float, alpha: float
-) -> dict[str, Ratio | None]:
-    """Intervals on the median, the tail and any loss that together miss with chance ``alpha``."""
-    figures = {
-        f"p{percentile:g}": [[observe(found, percentile) for found in side] for side in (a, b)]
-        for percentile in (50.0, tail)
-    }
-    everything = [*a, *b]
-    if any(d.absent for d in everything) and all(
-        d.lost is not None and d.slots for d in everything
-    ):
-        half_a_slot = 0.5 / min(d.slots for d in everything)
-        figures[LOSS] = [[_observe_loss(found, half_a_slot) for found in side] for side in (a, b)]
-    ratios: dict[str, Ratio | None] = {}
-    for name, sides in figures.items():
-        in_a, in_b = ([seen for seen in side if seen] for side in sides)
-        ratios[name] = ratio(in_a, in_b, alpha / len(figures)) if in_a and in_b else None
-    return ratios
+def unaccounted(runs: Sequence[Run], options: Mapping[str, Any], metric: str | None) -> list[str]:
+    """All that ``check`` would hold against these runs, apart from their figures."""
+    found = [
+        objection.text for objection in objections(runs, bool(options.get("accept_discarded")))
+    ]
+    for cell in into_cells(runs):
+        if cell.discarded:  # Only a requirement shows whether an attempt had failed already.
+            found += [f"{cell.label}: {o.text}" for o in judge(cell, options, metric).objections]
+    return unique(found)
 
 
-def _observe_loss(found: Distribution, floor: float) -> Observation:
-    rate = found.absent / found.slots + floor
-    return Observation(rate, floor / rate)
-
-
-def _true_loss(repeats: Sequence[Repeats]) -> dict[str, float]:
-    """The shares of slots lost or skipped, without the floor that their logarithms need."""
+def ratio_columns(found: Ratio | None) -> dict[str, float | None]:
+    """``ratio``, ``low`` and ``high``. JSON has no infinity, so an open end is None."""
+    values = (found.value, found.low, found.high) if found else (None, None, None)
     return {
-        name: sum(found.absent for found in side) / sum(found.slots for found in side)
-        for name, side in zip("ab", repeats, strict=True)
+        name: value if value is not None and math.isfinite(value) else None
+        for name, value in zip(("ratio", "low", "high"), values, strict=True)
     }
 
 
-def _ratio_columns(found: Ratio | None, unit: int) -> dict[str, float | None]:
+def _row(
+    label: str, metric: str, deadline_ns: int | None, sides: _Sides, finding: Finding
+) -> dict[str, Any]:
+    found = finding.ratio
     if found is None:
-        return dict.fromkeys(("a", "b", "ratio", "low", "high"))
-    interval = {"ratio": found.value, "low": found.low, "high": found.high}
-    return {"a": round(found.a / unit, 6), "b": round(found.b / unit, 6), **interval}
+        values: dict[str, float | None] = {"a": None, "b": None}
+    elif finding.figure in (MISSES, LOSS):
+        values = {"a": found.a, "b": found.b}
+    else:
+        values = {"a": round(found.a / 1000, 6), "b": round(found.b / 1000, 6)}
+    return {
+        "cell": label,
+        "metric": metric,
+        "figure": finding.figure,
+        **values,
+        **ratio_columns(found),
+        "verdict": finding.verdict,
+        "reason": finding.reason,
+        "runs_a": len(sides[0]),
+        "runs_b": len(sides[1]),
+        "marks": unique(mark for side in sides for run in side for mark in marks_of(run)),
+        "deadline_us": microseconds(deadline_ns),
+        "longest_gap_a_us": microseconds(worst_gap_ns(sides[0])),
+        "longest_gap_b_us": microseconds(worst_gap_ns(sides[1])),
+    }
 
 
-def _match(a: Sequence[Run], b: Sequence[Run], notes: list[str]) -> dict[str, list[list[Run]]]:
+def _notes(findings: Sequence[Finding], deadline_ns: int | None) -> list[str]:
+    notes = [finding.reason for finding in findings if finding.reason]
+    if any(finding.by_stretches for finding in findings):
+        lone = (
+            f"with one run a side, the intervals come from {STRETCHES} stretches of each run "
+            "and leave out how runs differ; measure repeats before you rely on them"
+        )
+        notes.insert(0, lone)
+    if deadline_ns is None:
+        notes.append("no deadline is known, so misses are not compared; give --deadline")
+    return notes
+
+
+def _match(a: Sequence[Run], b: Sequence[Run], result: Comparison) -> dict[str, list[list[Run]]]:
     """Pair the cells by the factors that vary within a side; the others are what is compared."""
     conditions = [conditions_of(side) for side in (a, b)]
     varying = unique(
@@ -126,8 +176,9 @@ def _match(a: Sequence[Run], b: Sequence[Run], notes: list[str]) -> dict[str, li
             reasons = unique(reason for run in side for reason in run.record.reasons)
             raise InputError(f"{name} has no valid run: {'; '.join(reasons[:3])}")
         if left_out := len(side) - sum(map(len, own.values())):
-            notes.append(f"{name}: {left_out} invalid or skipped runs are left out")
-        notes += [f"only {name} has valid runs of {label}" for label in own if label not in other]
+            result.notes.append(f"{name}: {left_out} invalid or skipped runs are left out")
+        alone = (label for label in own if label not in other)
+        result.objections += [f"only {name} has valid runs of {label}" for label in alone]
     pairs = {
         label: [runs, cells[1][label]] for label, runs in cells[0].items() if label in cells[1]
     }
@@ -148,48 +199,17 @@ def _valid_by_label(
     return group((run for run in conditions if run.record.status == "valid"), label)
 
 
-def _metrics(sides: Sequence[Sequence[Run]], metric: str | None) -> list[str]:
-    """Each side's metric. Plain ``latency``, whose kind is unknown, goes with any other."""
+def _metrics(sides: _Sides, metric: str | None) -> list[str]:
+    """Each side's metric: ``response`` if all the runs have it, or else their own.
+
+    Plain ``latency``, whose kind is unknown, goes with any other.
+    """
     if metric:
         return [metric, metric]
     own = [unique(run.record.metric for run in side) for side in sides]
     named = unique(name for names in own for name in names)
     if len(set(named) - {"latency"}) > 1 or any(len(names) > 1 for names in own):
         raise InputError(f"the runs measure {' and '.join(named)}; choose one with --metric")
+    if all("response" in run.metrics for side in sides for run in side):
+        return ["response", "response"]
     return [names[0] for names in own]
-
-
-def _repeats(
-    sides: Sequence[Sequence[Run]],
-    metrics: Sequence[str],
-    percentiles: Sequence[float],
-    notes: list[str],
-) -> list[list[Distribution]]:
-    both = list(zip(sides, metrics, strict=True))
-    found = [[describe([run], m, percentiles).without_bins() for run in side] for side, m in both]
-    if all(
-        len(side) == 1 and side[0].form == "samples" and m in side[0].metrics for side, m in both
-    ):
-        stretches = [
-            stretches_of(side[0], metric, whole, percentiles)
-            for (side, metric), (whole,) in zip(both, found, strict=True)
-        ]
-        if all(stretches):
-            notes.append(
-                f"with one run a side, the intervals come from {STRETCHES} stretches of each run "
-                "and leave out how runs differ; measure repeats before you rely on them"
-            )
-            return stretches
-    return found
-
-
-def _why_unknown(rows: Sequence[Mapping[str, Any]]) -> list[str]:
-    notes = []
-    for row in rows:
-        if "emulated" in row["marks"]:
-            notes.append("emulated timing gets no verdict")
-        elif row["ratio"] is None:
-            notes.append(f"{row['figure']} is unknown, or has under 5 samples above it in a repeat")
-        elif row["low"] is None:
-            notes.append("an interval needs repeats, or every sample of both runs")
-    return notes

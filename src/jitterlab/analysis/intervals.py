@@ -12,9 +12,11 @@ from scipy.special import stdtrit
 from jitterlab.analysis.distribution import Distribution, nearest_rank
 from jitterlab.errors import InputError
 
-DEFAULT_TAIL = 99.0
+MEDIAN = 50.0
+TAILS = (99.0, 99.9, 99.99, 99.999, 99.9999, 99.99999)
+DEFAULT_TAIL: float | None = None  # As deep into ``TAILS`` as the data resolves.
 DEFAULT_TOLERANCE = 0.05
-_LEAST_BEYOND = 5  # Samples above a percentile, below which its estimate is biased.
+LEAST_BEYOND = 5  # Samples above a percentile, below which its estimate is biased.
 
 
 @dataclass(frozen=True)
@@ -23,11 +25,12 @@ class Observation:
 
     value: float
     error: float = 0.0  # Relative.
+    at_least: bool = False  # The figure lies beyond a histogram's end, which is ``value``.
 
 
 @dataclass(frozen=True)
 class Ratio:
-    """B over A, of the repeats' geometric means. Without repeats there is no interval."""
+    """B over A. Without repeats there is no interval."""
 
     a: float
     b: float
@@ -36,7 +39,9 @@ class Ratio:
 
     @property
     def value(self) -> float:
-        return self.b / self.a
+        if self.a:
+            return self.b / self.a
+        return math.inf if self.b else math.nan
 
     def direction(self, tolerance: float) -> int | None:
         """1 or -1 if B is surely higher or lower by more than the tolerance; None if unknown."""
@@ -45,28 +50,38 @@ class Ratio:
         return (self.low > 1 + tolerance) - (self.high < 1 / (1 + tolerance))
 
 
-def check_options(tail: float, tolerance: float) -> None:
-    if not 50 < tail < 100:
+def check_options(tail: float | None, tolerance: float) -> None:
+    if tail is not None and not 50 < tail < 100:
         raise InputError(f"the tail must be a percentile above 50 and below 100, not {tail:g}")
     if not 0 <= tolerance < math.inf:
         raise InputError(f"the tolerance must be a share from 0 up, as 0.05; not {tolerance:g}")
 
 
-def observe(found: Distribution, percentile: float, of_slots: bool = False) -> Observation | None:
-    """A repeat's percentile, or None if it is unknown or rests on too few samples.
+def resolves(found: Distribution, percentile: float) -> bool:
+    """Whether enough slots lie above a percentile."""
+    return found.slots - nearest_rank(percentile, found.slots) >= LEAST_BEYOND
 
-    ``of_slots`` says that lost and skipped slots entered the percentile, and so count too.
-    """
-    value = found.percentiles_ns.get(percentile)
-    count = found.slots if of_slots else found.count or 0
-    if value is None or count - nearest_rank(percentile, count) < _LEAST_BEYOND:
+
+def observe(
+    found: Distribution, percentile: float, overflow_ns: int | None = None
+) -> Observation | None:
+    """A repeat's percentile, or None if it is unknown or rests on too few slots."""
+    if not resolves(found, percentile):
         return None
+    value = found.percentiles_ns.get(percentile)
+    if value is None:
+        return Observation(overflow_ns, at_least=True) if overflow_ns else None
     value = max(value, found.bin_ns)
     return Observation(value, found.bin_ns / value / 2)
 
 
-def ratio(a: Sequence[Observation], b: Sequence[Observation], alpha: float) -> Ratio:
-    """Welch's interval on logarithms. A lone run borrows the other side's spread."""
+def ratio(
+    a: Sequence[Observation], b: Sequence[Observation], alpha: float, pooled: bool = False
+) -> Ratio:
+    """The ratio of the geometric means, with Welch's interval on logarithms.
+
+    With ``pooled`` it is Student's, where both sides share one spread. So does a lone run.
+    """
     logs = [[math.log(seen.value) for seen in side] for side in (a, b)]
     means = [fmean(side) for side in logs]
     result = Ratio(math.exp(means[0]), math.exp(means[1]))
@@ -77,9 +92,10 @@ def ratio(a: Sequence[Observation], b: Sequence[Observation], alpha: float) -> R
     ]
     if not spreads:
         return result
-    if len(spreads) == 1:
-        ((variance, n),) = spreads
-        square_error, freedom = variance * (1 + 1 / n), float(n - 1)
+    if pooled or len(spreads) == 1:
+        freedom = float(len(a) + len(b) - 2)
+        shared = sum(variance * (n - 1) for variance, n in spreads) / freedom
+        square_error = shared * (1 / len(a) + 1 / len(b))
     else:
         square_error = sum(variance / n for variance, n in spreads)
         weight = sum((variance / n) ** 2 / (n - 1) for variance, n in spreads)

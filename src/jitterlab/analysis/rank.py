@@ -1,22 +1,33 @@
-"""Which tuning mattered: the effect on the tail of leaving out each setting of a profile."""
+"""Which tuning mattered: what leaving out each setting of a profile does to misses and the tail."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from jitterlab.analysis.cells import Cell, conditions_of, factor_label, group, into_cells, unique
-from jitterlab.analysis.distribution import describe
-from jitterlab.analysis.intervals import Observation, check_options, observe, ratio
-from jitterlab.analysis.requirement import DEFAULT_CONFIDENCE, check_confidence, requirement_of
+from jitterlab.ablation import AXIS, BARE, FULL, variant_name
+from jitterlab.analysis.cells import (
+    Cell,
+    campaign_objections,
+    conditions_of,
+    factor_label,
+    group,
+    into_cells,
+    ledger_notes,
+    unique,
+)
+from jitterlab.analysis.compare import ratio_columns, unaccounted
+from jitterlab.analysis.contrast import UNKNOWN, resolved_tails
+from jitterlab.analysis.effects import HARMS, HELPS, NO_EFFECT, Effect, effect_of
+from jitterlab.analysis.gaps import worst_gap_ns
+from jitterlab.analysis.intervals import check_options
+from jitterlab.analysis.repeats import measure, tightest_deadline
+from jitterlab.analysis.requirement import DEFAULT_CONFIDENCE, check_confidence
 from jitterlab.analysis.summary import microseconds
-from jitterlab.analysis.verdict import PASS, Judgement, deadline_metric, judge, overall
+from jitterlab.analysis.verdict import FAIL, PASS, Judgement, deadline_metric, judge, overall
 from jitterlab.errors import InputError
 from jitterlab.store.run import Run
-
-AXIS, FULL, BARE = "without", "nothing", "everything"
-_EFFECTS = {1: "helps", -1: "harms", 0: "no effect shown", None: "cannot tell"}
 
 
 @dataclass
@@ -24,6 +35,14 @@ class Ranking:
     rows: list[dict[str, Any]] = field(default_factory=list)
     profile: dict[str, Any] | None = None  # The smallest measured one that passes.
     notes: list[str] = field(default_factory=list)
+    objections: list[str] = field(default_factory=list)  # What the rows leave unaccounted for.
+    accept_discarded: bool = False
+
+    @property
+    def undecided(self) -> bool:
+        """Whether the campaign is not whole, or tells nothing of any setting."""
+        effects = {row["effect"] for row in self.rows if row[AXIS] not in (FULL, BARE)}
+        return bool(self.objections) or effects <= {UNKNOWN}
 
 
 def is_ablation(runs: Sequence[Run]) -> bool:
@@ -35,14 +54,14 @@ def rank_runs(
     options: Mapping[str, Any],
     *,
     metric: str | None,
-    tail: float,
+    tail: float | None,
     tolerance: float,
 ) -> Ranking:
     confidence = DEFAULT_CONFIDENCE if options.get("confidence") is None else options["confidence"]
     check_confidence(confidence)
     check_options(tail, tolerance)
     if not is_ablation(runs):
-        raise InputError(f"this is not an ablation campaign: no run has the factor {AXIS}={FULL}")
+        raise InputError("this is not an ablation campaign: it has no run of a full profile")
     if len(campaigns := unique(run.campaign or "" for run in runs)) > 1:
         raise InputError(f"rank takes one campaign, not {', '.join(campaigns)}")
     runs = [run for run in runs if AXIS in run.record.factors]
@@ -56,23 +75,37 @@ def rank_runs(
     contexts = group(
         runs, lambda run: factor_label({k: v for k, v in conditions[run].items() if k != AXIS})
     )
-    result = Ranking()
+    accept = bool(options.get("accept_discarded"))
+    result = Ranking(objections=unaccounted(runs, options, metric), accept_discarded=accept)
     for context, members in contexts.items():
         variants = {name: Cell(name, own) for name, own in group(members, _left_out).items()}
         if FULL not in variants or not variants[FULL].valid:
-            result.notes.append(f"the full profile has no valid run {context}".strip())
+            result.objections.append(f"the full profile has no valid run {context}".strip())
             continue
         name = metric or deadline_metric(variants[FULL].first)
-        for row in _effects(variants, name, tail, 1 - confidence, tolerance):
-            verdict = overall(judged[run].verdict.word for run in variants[row[AXIS]].runs)
-            result.rows.append({"context": context, "metric": name, **row, "verdict": verdict})
+        valid = [run for cell in variants.values() for run in cell.valid]
+        deadline_ns = options.get("deadline_ns") or tightest_deadline(valid, name)
+        repeats = {
+            left_out: [measure(run, name, deadline_ns, tail) for run in cell.valid]
+            for left_out, cell in variants.items()
+        }
+        percentile = tail or resolved_tails([r for own in repeats.values() for r in own])[-1]
+        alpha = (1 - confidence) / max(1, len(variants) - 1)  # All the intervals hold together.
+        for left_out, cell in variants.items():
+            effect = effect_of(repeats[FULL], repeats[left_out], percentile, alpha, tolerance)
+            objected = any(judged[run].objections for run in [*variants[FULL].runs, *cell.runs])
+            if objected and effect.word in (HARMS, NO_EFFECT):
+                effect = replace(effect, word=UNKNOWN, reason="not every run is accounted for")
+            verdict = overall(judged[run].verdict.word for run in cell.runs)
+            shared = {"context": context, "metric": name, "percentile": percentile}
+            result.rows.append({**shared, **_row(cell, effect), "verdict": verdict})
     if not result.rows:
         raise InputError("the full profile has no valid run, so there is nothing to rank against")
-    if any(row["effect"] == _EFFECTS[None] for row in result.rows):
-        result.notes.append(
-            f"an effect needs real timing and valid repeats with 5 samples above their p{tail:g}"
-        )
-    result.profile = _smallest_passing(judged, result.rows, len(contexts))
+    _heed_the_requirement(result.rows)
+    result.rows = [row for own in group(result.rows, _context).values() for row in _ordered(own)]
+    result.notes = [*_notes(result.rows), *ledger_notes(runs, accept)]
+    if not campaign_objections(runs, accept):  # What never ran may be the load that it fails under.
+        result.profile = _smallest_passing(judged, result.rows, len(contexts))
     return result
 
 
@@ -80,43 +113,57 @@ def _left_out(run: Run) -> str:
     return str(run.record.factors[AXIS])
 
 
-def _effects(
-    variants: Mapping[str, Cell], metric: str, tail: float, alpha: float, tolerance: float
-) -> list[dict[str, Any]]:
-    """The settings by falling effect, then the full and the bare profile for reference."""
+def _context(row: Mapping[str, Any]) -> str:
+    return str(row["context"])
 
-    def tails(cell: Cell) -> list[Observation]:
-        need = requirement_of(cell.first, {})
-        found = (
-            describe([run], metric, [tail], need.deadline_ns if need else 0) for run in cell.valid
-        )
-        return [seen for seen in (observe(one, tail, of_slots=True) for one in found) if seen]
 
-    observed = {name: tails(cell) for name, cell in variants.items()}
-    alpha /= max(1, len(variants) - 1)  # All the intervals hold together.
-    rows = []
-    for name, cell in variants.items():
-        found = (
-            ratio(observed[FULL], observed[name], alpha)
-            if observed[FULL] and observed[name]
-            else None
-        )
-        known = found is not None and name != FULL
-        emulated = cell.emulated or variants[FULL].emulated
-        direction = found.direction(tolerance) if found and not emulated else None
-        rows.append(
-            {
-                AXIS: name,
-                "tail_us": microseconds(found.b) if found else None,
-                "ratio": found.value if found else None,
-                "low": found.low if found and known else None,
-                "high": found.high if found and known else None,
-                "effect": None if name == FULL else _EFFECTS[direction],
-                "runs": len(cell.valid),
-                "marks": cell.marks,
-            }
-        )
-    return sorted(rows, key=lambda row: (row[AXIS] in (FULL, BARE), -(row["ratio"] or 0)))
+def _row(cell: Cell, effect: Effect) -> dict[str, Any]:
+    row = {
+        AXIS: cell.label,
+        "tail_us": microseconds(effect.tail.b) if effect.tail else None,
+        **ratio_columns(effect.tail),
+        "miss_rate": effect.misses.b if effect.misses else None,
+        "longest_gap_us": microseconds(worst_gap_ns(cell.valid)),
+        "effect": effect.word,
+        "reason": effect.reason,
+        "runs": len(cell.valid),
+        "marks": cell.marks,
+    }
+    return row | dict.fromkeys(("low", "high", "effect", "reason")) if cell.label == FULL else row
+
+
+def _heed_the_requirement(rows: Sequence[dict[str, Any]]) -> None:
+    """Never invite the removal of a setting that the requirement needs, under any other factor."""
+    failing = {row[AXIS] for row in rows if row["verdict"] == FAIL}
+    full = {row["context"]: row["verdict"] for row in rows if row[AXIS] == FULL}
+    for row in rows:
+        if row["effect"] == HARMS and row[AXIS] in failing:
+            reason = "a figure is lower without it, but the requirement fails without it"
+        elif (row["effect"], row["verdict"], full[row["context"]]) == (NO_EFFECT, FAIL, PASS):
+            reason = "the requirement fails without it, though no figure is surely higher"
+        else:
+            continue
+        row.update(effect=UNKNOWN, reason=reason)
+
+
+def _ordered(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The settings that help and then the others, each by falling effect; then the references."""
+
+    def place(row: Mapping[str, Any]) -> tuple[bool, bool, float, float]:
+        helps = row["effect"] == HELPS
+        misses = (row["miss_rate"] or 0) if helps else 0
+        return row[AXIS] in (FULL, BARE), not helps, -misses, -(row["ratio"] or 0)
+
+    return sorted(rows, key=place)
+
+
+def _notes(rows: Sequence[Mapping[str, Any]]) -> list[str]:
+    """Each reason once, after the variants that it is about."""
+    about = group((row for row in rows if row["reason"]), lambda row: row["reason"])
+    return [
+        f"{', '.join(unique(variant_name(row[AXIS]) for row in own))}: {reason}"
+        for reason, own in about.items()
+    ]
 
 
 def _smallest_passing(
@@ -133,7 +180,7 @@ def _smallest_passing(
             continue
         settings = {key: value for key, value in recorded.items() if value is not None}
         description = (
-            f"The smallest profile that passed in {run.campaign}, the one without {name}: "
+            f"The smallest profile that passed in {run.campaign} ({variant_name(name)}): "
             f"{judged[run].requirement}"
         )
         worst = max(row["tail_us"] or 0 for row in own)

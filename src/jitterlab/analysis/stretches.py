@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
 
 from jitterlab.analysis.distribution import Distribution, nearest_rank
+from jitterlab.analysis.repeats import Repeat
 from jitterlab.analysis.tally import Ints, Tally
 from jitterlab.store.run import Run
 
 STRETCHES = 8
 
 
-def stretches_of(
-    run: Run, metric: str, whole: Distribution, percentiles: Sequence[float]
-) -> list[Distribution]:
-    """The percentiles and the loss of each stretch. Empty if the run is too short to cut."""
+def stretches_of(repeat: Repeat) -> list[Distribution]:
+    """Each stretch's percentiles, taken as the run's are. Empty if the run cannot be cut."""
+    run, metric, whole = repeat.run, repeat.metric, repeat.figures
+    if run.form != "samples" or metric not in run.metrics:
+        return []
     rows = sum(len(block.value_ns) for block in run.blocks(metric))
     if rows < STRETCHES:
         return []
@@ -24,12 +26,13 @@ def stretches_of(
     stretches = []
     for start, stop in pairwise(rows * place // STRETCHES for place in range(STRETCHES + 1)):
         tally = Tally(partial(_values_between, run, metric, start, stop))
-        stretch = Distribution(count=tally.count, lost=whole.lost)
-        if tally.count:
-            values = tally.at_ranks([nearest_rank(p, tally.count) for p in percentiles])
-            stretch.percentiles_ns = dict(zip(percentiles, values, strict=True))
-        if whole.absent:
-            stretch.lost = stop - start - tally.count + unplaced
+        lost = stop - start - tally.count + unplaced if whole.absent else 0
+        stretch = Distribution(count=tally.count, lost=lost)
+        slowest_ns = max(tally.max or whole.max_ns or 0, repeat.deadline_ns or 0)
+        for percentile in whole.percentiles_ns:
+            rank = nearest_rank(percentile, stretch.slots)
+            value = tally.at_ranks([rank])[0] if rank <= tally.count else slowest_ns
+            stretch.percentiles_ns[percentile] = value
         stretches.append(stretch)
     return stretches
 

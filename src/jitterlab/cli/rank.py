@@ -15,6 +15,7 @@ from jitterlab.errors import LabError
 @click.argument("campaign", type=_options.PATH)
 @click.option("--out", type=_options.FILE, help="Write the smallest passing profile to this file.")
 @_options.requirement
+@_options.accept_discarded
 @_options.metric("response, from the slot's scheduled time; else the runs' own")
 @_options.tail
 @_options.tolerance
@@ -23,14 +24,17 @@ def command(
     campaign: Path,
     out: Path | None,
     metric: str | None,
-    tail: float,
+    tail: float | None,
     tolerance: float,
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Order an ablation campaign's settings by their effect on the tail.
+    """Order an ablation campaign's settings by their effect on misses and the tail.
 
-    Also prints the smallest measured profile that passes. With --out, exits with 1 if none does.
+    Also prints the smallest measured profile that passes.
+
+    Exit codes: 0 ranked, 1 no profile passes for --out, 2 bad input, 3 the campaign is not whole
+    or tells nothing of any setting.
     """
     from jitterlab.analysis.cells import load
     from jitterlab.analysis.rank import rank_runs
@@ -43,10 +47,11 @@ def command(
         _options.print_json(vars(ranking))
     else:
         click.echo(formats.as_text(tables.rank_table(ranking.rows)))
-        _options.print_lines(wording.ranking(ranking, tail))
+        _options.print_lines(wording.ranking(ranking))
         if ranking.profile:
             click.echo("\n" + formats.as_yaml(ranking.profile), nl=False)
     if out:
         if not ranking.profile:
             raise LabError(f"no measured profile passes, so {out} was not written")
         write_output(out, formats.as_yaml(ranking.profile))
+    click.get_current_context().exit(3 if ranking.undecided else 0)

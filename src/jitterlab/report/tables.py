@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+from jitterlab.ablation import variant_name
 from jitterlab.analysis.cells import factor_label, plain, short_marks, unique
+from jitterlab.analysis.contrast import LOSS, MISSES
 from jitterlab.analysis.parts import ALL_PARTS
 from jitterlab.analysis.summary import FIGURES
 from jitterlab.report.formats import UNKNOWN, Column, Table
@@ -84,7 +86,7 @@ def verdict_table(rows: Rows) -> Table:
 def comparison_table(rows: Rows) -> Table:
     def side(name: str) -> Column:
         cells = [
-            f"{row[name]:.3%}" if row["figure"] == "loss" else _or_unknown(row[name], _time)
+            _or_unknown(row[name], _share if row["figure"] in (MISSES, LOSS) else _time)
             for row in rows
         ]
         return Column(name.upper(), cells, numeric=True)
@@ -103,6 +105,18 @@ def comparison_table(rows: Rows) -> Table:
     )
 
 
+def gap_table(rows: Rows) -> Table | None:
+    """The longest gap of each cell's sides, from a comparison's rows. None if none is known."""
+    cells = list({row["cell"]: row for row in rows}.values())
+    if all(row[f"longest_gap_{side}_us"] is None for row in cells for side in "ab"):
+        return None
+    return _table(
+        _if_varied("cell", cells),
+        _numbers("longest gap in A", "longest_gap_a_us", cells, _time),
+        _numbers("in B", "longest_gap_b_us", cells, _time),
+    )
+
+
 def settings_table(rows: Rows) -> Table:
     return _table(_words("setting", rows), _words("a", rows, "A"), _words("b", rows, "B"))
 
@@ -110,14 +124,16 @@ def settings_table(rows: Rows) -> Table:
 def rank_table(rows: Rows) -> Table:
     return _table(
         _if_varied("context", rows),
-        _words("without", rows),
+        Column("variant", [variant_name(row["without"]) for row in rows]),
         _marks(rows),
         _numbers("runs", "runs", rows),
+        _numbers("misses", "miss_rate", rows, _share),
+        _numbers("longest gap", "longest_gap_us", rows, _time),
         _numbers("tail", "tail_us", rows, _time),
         _numbers("ratio", "ratio", rows, _times),
         _intervals(rows),
         _words("effect", rows, "the setting"),
-        _words("verdict", rows, "without it"),
+        _words("verdict", rows, "requirement"),
     )
 
 
@@ -181,11 +197,17 @@ def _numbers(
 
 
 def _intervals(rows: Rows) -> Column:
-    cells = [
-        UNKNOWN if row["low"] is None else f"{_times(row['low'])} to {_times(row['high'])}"
-        for row in rows
-    ]
-    return Column("interval", cells, numeric=True)
+    def interval(low: float | None, high: float | None) -> str:
+        if low is None:
+            return UNKNOWN
+        return f"{_times(low)} or more" if high is None else f"{_times(low)} to {_times(high)}"
+
+    return Column("interval", [interval(row["low"], row["high"]) for row in rows], numeric=True)
+
+
+def _share(share: float) -> str:
+    """As a percentage, with the digits that keep one miss from showing as none."""
+    return f"{share:.3%}" if share == 0 or share >= 1e-3 else f"{share * 100:.3g}%"
 
 
 def _range(least: int | None, most: int | None) -> str:
@@ -203,4 +225,4 @@ def _time(microseconds: float) -> str:
 
 
 def _times(ratio: float) -> str:
-    return f"{ratio:.2f}" if 0.01 <= ratio < 1000 else f"{ratio:.1e}"
+    return f"{ratio:.2f}" if ratio == 0 or 0.01 <= ratio < 1000 else f"{ratio:.1e}"

@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from jitterlab.analysis.cells import unique
-from jitterlab.analysis.compare import UNKNOWN, Comparison
+from jitterlab.analysis.compare import Comparison
+from jitterlab.analysis.contrast import UNKNOWN, WORSE
 from jitterlab.analysis.rank import Ranking
 from jitterlab.analysis.verdict import FAIL, PASS, UNDECIDED, Judgement
 
@@ -62,22 +63,34 @@ def assumptions(judgements: Sequence[Judgement]) -> list[str]:
 
 
 def comparison(result: Comparison, confidence: float, tolerance: float) -> list[str]:
-    untold = sum(row["verdict"] == UNKNOWN for row in result.rows)
-    closing = "No regression shown" + (f"; {counted(untold, 'figure')} undecided" if untold else "")
-    return [
-        *([] if result.settings else ["The recorded settings do not differ."]),
+    deadlines = unique(f"{row['deadline_us']:,.10g}" for row in result.rows if row["deadline_us"])
+    lines = [] if result.settings else ["The recorded settings do not differ."]
+    lines.append(
         f"Times are in microseconds. The intervals hold together at {confidence * 100:g}% "
-        f"confidence; changes within {tolerance * 100:g}% are ignored.",
-        *(f"Note: {note}." for note in result.notes),
-        "REGRESSION: B is worse than A." if result.regression else f"{closing}.",
-    ]
+        f"confidence; changes within {tolerance * 100:g}% are ignored."
+    )
+    if deadlines:
+        lines.append(f"A miss is a lost or skipped slot, or one above {' or '.join(deadlines)} us.")
+    lines += [f"Note: {note}." for note in result.notes]
+    lines += [f"Not accounted for: {objection}." for objection in result.objections]
+    if result.verdict == WORSE:
+        return [*lines, "REGRESSION: B is worse than A."]
+    if result.verdict != UNKNOWN:
+        return [*lines, "No regression shown."]
+    untold = sum(row["verdict"] == UNKNOWN for row in result.rows)
+    doubts = [f"{counted(untold, 'figure')} undecided"] if untold else []
+    if result.objections:
+        doubts.append("not every run is accounted for")
+    return [*lines, f"CANNOT TELL: {', and '.join(doubts)}."]
 
 
-def ranking(result: Ranking, tail: float) -> list[str]:
+def ranking(result: Ranking) -> list[str]:
     metrics = unique(METRIC_NAMES.get(row["metric"], row["metric"]) for row in result.rows)
+    tails = unique(f"p{row['percentile']:.10g}" for row in result.rows)
     return [
-        f"The tail is p{tail:g} of the {' or '.join(metrics)} in microseconds, with lost and "
-        "skipped slots as the slowest. The ratio is to the full profile, which is without nothing.",
+        f"The tail is {' or '.join(tails)} of the {' or '.join(metrics)}, with lost and skipped "
+        "slots as the slowest. Times are in microseconds, and the ratio is to the full profile.",
+        *(f"Not accounted for: {objection}." for objection in result.objections),
         *(f"Note: {note}." for note in result.notes),
         "The smallest measured profile that passes:"
         if result.profile
