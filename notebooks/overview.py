@@ -24,7 +24,9 @@ campaign = "../data/raw"
 # ## The runs
 #
 # Times are in microseconds. Read `status` and `origin` first: an invalid run did not do what its
-# label says, and emulated timing says nothing about a real machine.
+# label says, and emulated timing says nothing about a real machine. Read `longest_gap_us` beside
+# `max_us`: a stalled probe skips slots, and those have no sample. `discarded` names attempts that
+# were thrown away, and `objections` what else keeps the campaign from a pass.
 
 # %%
 jitterlab.summary(campaign)
@@ -32,8 +34,8 @@ jitterlab.summary(campaign)
 # %% [markdown]
 # ## From the median to the maximum
 #
-# A deadline is decided at the right-hand end of each line. Cells with the same median often
-# differ tenfold there.
+# A deadline is decided at the right-hand end of each line, where the star marks the longest gap.
+# Cells with the same median often differ tenfold there.
 
 # %%
 ax = jitterlab.plot_overview(campaign)
@@ -50,7 +52,8 @@ ax = jitterlab.plot_histogram(campaign)
 # ## The tail
 #
 # Go up from a time to read the share of samples that took at least that long. A curve ends at
-# its slowest sample, and says nothing about rarer events. Lost and skipped slots are not in it.
+# its slowest sample, and says nothing about rarer events. Lost and skipped slots are not in it:
+# a dotted line marks their share, and below that line the curve flatters the system.
 
 # %%
 ax = jitterlab.plot_tail(campaign)
@@ -58,7 +61,8 @@ ax = jitterlab.plot_tail(campaign)
 # %% [markdown]
 # ## When the spikes came
 #
-# Evenly spaced spikes point to a timer or a periodic job; a cluster points to one event.
+# Evenly spaced spikes point to a timer or a periodic job; a cluster points to one event. Red
+# ticks mark the missing slots.
 
 # %%
 ax = jitterlab.plot_time(campaign)

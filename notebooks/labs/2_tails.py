@@ -64,7 +64,8 @@ print(lab)
 # As in the study by Gutiérrez and others, a client sent a UDP request in every *slot* of a fixed
 # schedule, and a server echoed it. A *cell* is one tuning of the two programs under one background
 # load, and each cell was measured in several *runs*. Each line below goes from a cell's fastest
-# round trip to its slowest.
+# round trip to its slowest. The star is its *longest gap*: the longest time from a slot being due
+# until any answer came. A stalled client skips slots, and no round trip shows that.
 #
 # *Question.* Order the cells by their median (p50), then by their maximum. Do the orders agree?
 
@@ -253,7 +254,8 @@ def interval(values):
 
 
 # %%
-repeats = lab.runs[lab.runs["cell"] == cell].set_index("run")[["p50_us", "p99_us", "max_us"]]
+figures = ["p50_us", "p99_us", "max_us", "longest_gap_us"]
+repeats = lab.runs[lab.runs["cell"] == cell].set_index("run")[figures]
 display(repeats.round(1))
 if lab.check(7, interval) and len(repeats) > 1:
     ends = {figure: interval(repeats[figure].to_numpy()) for figure in repeats}

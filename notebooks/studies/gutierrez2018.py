@@ -102,6 +102,13 @@ study.table("ksoftirqd")
 # %%
 study.verdicts()
 
+# %% [markdown]
+# A test of a maximum takes each cell's worst repeat, stalls included. No claim holds while runs
+# are missing, mixed or discarded, and none is decided on cells whose tail the platform made.
+
+# %%
+study.account()
+
 # %%
 study.evidence()
 

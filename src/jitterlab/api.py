@@ -18,9 +18,10 @@ from jitterlab.analysis.intervals import DEFAULT_TAIL, DEFAULT_TOLERANCE
 from jitterlab.analysis.parts import required_part_rows
 from jitterlab.analysis.rank import rank_runs
 from jitterlab.analysis.requirement import DEFAULT_CONFIDENCE
-from jitterlab.analysis.summary import summarise
+from jitterlab.analysis.summary import summary_rows
 from jitterlab.analysis.verdict import check_runs
 from jitterlab.errors import InputError
+from jitterlab.report.account import account_lines
 from jitterlab.report.formats import with_factor_columns
 from jitterlab.report.output import check_output, write_output
 from jitterlab.spikes import ranking
@@ -44,8 +45,12 @@ _COUNTS += ("cpu", "irq", "target_cpu")
 
 
 def summary(paths: Paths, *, metric: str | None = None) -> pd.DataFrame:
-    """A row for each run, as ``jitterlab summary`` gives it, with a column for each factor."""
-    return _frame(summarise(run, metric) for run in load(paths, metric))
+    """A row for each run, as ``jitterlab summary`` gives it, with a column for each factor.
+
+    ``attrs`` has the ``notes``, which name what is discarded, missing or mixed.
+    """
+    runs = load(paths, metric)
+    return _frame(summary_rows(runs, metric), notes=account_lines(runs))
 
 
 def samples(paths: Paths, *, metric: str | None = None) -> pd.DataFrame:

@@ -4,21 +4,22 @@ import json
 
 import numpy as np
 import pytest
-from support.runs import cli, imported, measured
 
+import jitterlab
+from jitterlab.analysis.cells import load
 from jitterlab.analysis.gaps import longest_gap_ns
 from jitterlab.store import pieces
 from jitterlab.store.measurements import Chunk, Figures, Outcome, Samples, Summary
 from jitterlab.store.publish import publish_run
 from jitterlab.store.record import RunRecord
-from jitterlab.store.run import open_run
+from support.runs import cli, imported, measured
 
 MS = 1_000_000
 STEADY = [100_000] * 200
 
 
 def gap_of(folder):
-    return longest_gap_ns(open_run(folder))
+    return longest_gap_ns(load(folder)[0])
 
 
 @pytest.mark.parametrize(
@@ -51,7 +52,10 @@ def test_the_gap_is_exact_across_pieces(tmp_path, monkeypatch, seed):
     answers = np.arange(90) * MS + 5_000 + rtt
     later = [[answers[j] for j in range(i, 90) if j not in lost] for i in range(90)]
     expected = max(min(times, default=90 * MS) - i * MS for i, times in enumerate(later))
-    assert gap_of(measured(tmp_path / "c", "r", rtt, lost=lost)) == expected
+    run = measured(tmp_path / "c", "r", rtt, lost=lost)
+    assert gap_of(run) == expected
+    for metric in ("rtt", "wakeup", "period"):
+        assert jitterlab.summary(run, metric=metric)["longest_gap_us"][0] == expected / 1000
 
 
 def test_summary_gives_the_gap_the_start_and_the_kernel(tmp_path):

@@ -22,6 +22,7 @@ def planted(
     link=REAL_LINK,
     counts=None,
     lost=(),
+    skipped=lambda factors, repeat: (),
 ):
     """``times_us(factors, repeat)`` gives a run's round trips or periods, or None for no run."""
     runs = []
@@ -31,9 +32,9 @@ def planted(
             if times is None:
                 continue
             name = f"{cell.id}-{repeat}"
-            run = _run(
-                Path(folder, name), cell.probe.mode, (np.asarray(times) * 1000).astype(int), lost
-            )
+            times_ns = (np.asarray(times) * 1000).astype(int)
+            absent = {"lost": lost, "skipped": skipped(cell.factors, repeat)}
+            run = _run(Path(folder, name), cell.probe.mode, times_ns, absent)
             before = {"kernel": {"preempt_rt": cell.requested["profile"] == "rt"}, "link": link}
             record = replace(
                 run.record,
@@ -50,9 +51,9 @@ def planted(
     return runs
 
 
-def _run(path, mode, times_ns, lost):
+def _run(path, mode, times_ns, absent):
     if mode == "ping":
-        records = probe_records(times_ns, lost=lost)
+        records = probe_records(times_ns, **absent)
     else:
         wakeups = np.cumsum([0, *(times_ns - PERIOD_NS)]) if mode == "cycle" else times_ns
         records = probe_records(np.ones(len(wakeups)), wakeup_ns=wakeups)

@@ -12,9 +12,10 @@ import numpy as np
 
 from jitterlab.analysis.tally import Ints, Tally, merge_counts
 from jitterlab.store.measurements import Figures, Outcome
-from jitterlab.store.run import Run
+from jitterlab.store.run import Block, Run
 
 _Number = TypeVar("_Number", int, float)
+BlocksOf = Callable[[Run, str], Iterable[Block]]
 
 
 def _no_values() -> Ints:
@@ -31,6 +32,7 @@ class Distribution(Figures):
     lost: int | None = None
     skipped: int | None = None
     late: int | None = None
+    scheduled: int | None = None  # The probe's slots. A lost one may still have a wake-up sample.
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -61,16 +63,22 @@ def combine(
     return pool(known) if known and len(known) == len(parts) else None
 
 
+def plain_blocks(run: Run, metric: str) -> Iterable[Block]:
+    return run.blocks(metric, ["outcome"])
+
+
 def describe(
     runs: Sequence[Run],
     metric: str,
     percentiles: Sequence[float] = (),
     absent_ns: int | None = None,
+    blocks_of: BlocksOf | None = None,
 ) -> Distribution:
     """Pool the runs.
 
     With ``absent_ns``, lost and skipped slots enter the percentiles as the slowest samples,
-    and as no faster than that.
+    and as no faster than that. ``blocks_of`` streams a run's metric and outcomes, for a caller
+    that has more to learn from the same reading.
     """
     forms = {run.form for run in runs}
     if not runs or None in forms:
@@ -79,7 +87,7 @@ def describe(
         held = ", ".join(lacking[0].metrics)
         return Distribution(notes=[f"no {metric} was recorded, only {held}"])
     if forms == {"samples"}:
-        return _of_samples(runs, metric, percentiles, absent_ns)
+        return _of_samples(runs, metric, percentiles, absent_ns, blocks_of or plain_blocks)
     if forms == {"histogram"}:
         result = _of_histograms(runs, percentiles)
     elif len(runs) == 1:
@@ -97,14 +105,20 @@ def tool_figures(run: Run) -> list[Figures]:
 
 
 def _of_samples(
-    runs: Sequence[Run], metric: str, percentiles: Sequence[float], absent_ns: int | None
+    runs: Sequence[Run],
+    metric: str,
+    percentiles: Sequence[float],
+    absent_ns: int | None,
+    blocks_of: BlocksOf,
 ) -> Distribution:
     outcomes: dict[Run, Ints] = {}
+    rows: dict[Run, int] = {}
 
     def read() -> Iterator[Ints]:
         for run in runs:
-            outcomes[run] = np.zeros(max(Outcome) + 1, np.int64)
-            for block in run.blocks(metric, ["outcome"]):
+            outcomes[run], rows[run] = np.zeros(max(Outcome) + 1, np.int64), 0
+            for block in blocks_of(run, metric):
+                rows[run] += len(block.value_ns)
                 if block.outcome is not None:
                     for outcome in (Outcome.LATE, Outcome.LOST, Outcome.SKIPPED):
                         outcomes[run][outcome] += np.count_nonzero(block.outcome == int(outcome))
@@ -116,6 +130,8 @@ def _of_samples(
         for outcome in (Outcome.LOST, Outcome.SKIPPED, Outcome.LATE)
     )
     result = Distribution(count=tally.count, lost=lost, skipped=skipped, late=late)
+    if all(run.from_probe for run in runs):
+        result.scheduled = sum(rows.values())
     if tally.count:
         ranks = [
             nearest_rank(p, tally.count if absent_ns is None else result.slots) for p in percentiles
@@ -129,7 +145,7 @@ def _of_samples(
         result.min_ns, result.max_ns = tally.min, tally.max
         result.mean_ns = tally.total / tally.count
     elif absent_ns:
-        result.percentiles_ns = dict.fromkeys(percentiles, absent_ns)
+        result.percentiles_ns = dict.fromkeys(percentiles, absent_ns, blocks_of or plain_blocks)
     return result
 
 

@@ -2,23 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from jitterlab.analysis.cells import Cell
+from jitterlab.analysis.cells import Cell, campaign_objections, into_cells, unique
 from jitterlab.analysis.distribution import Distribution, combine, describe
-from jitterlab.analysis.gaps import worst_gap_ns
+from jitterlab.analysis.gaps import blocks_noting_gap, worst_gap_ns
+from jitterlab.analysis.timeliness import Timeliness, timeliness
 from jitterlab.store.run import Run
 
 PERCENTILES = {"p50_us": 50.0, "p99_us": 99.0, "p999_us": 99.9}
 FIGURES = ("min_us", "mean_us", *PERCENTILES, "max_us")
 
 
+def summary_rows(runs: Sequence[Run], metric: str | None = None) -> list[dict[str, Any]]:
+    """What ``summary --json`` prints: each run, with the ledger's word on its cell and campaign."""
+    of_campaigns = {key: [o.code for o in own] for key, own in campaign_objections(runs).items()}
+    accounts = {}
+    for cell in into_cells(runs):
+        codes = [objection.code for objection in cell.objections()]
+        attempts = [attempt.text for attempt in cell.discarded]
+        for run in cell.runs:
+            wider = of_campaigns.get(run.ledger, []) if run.ledger else []
+            accounts[run] = {"objections": unique([*codes, *wider]), "discarded": attempts}
+    return [summarise(run, metric) | accounts[run] for run in runs]
+
+
 def summarise(run: Run, metric: str | None = None) -> dict[str, Any]:
-    """The object that ``summary --json`` prints for a run."""
+    """A run's own figures and labels."""
     record = run.record
     metric = metric or record.metric
-    found = describe([run], metric, list(PERCENTILES.values()))
+    found = describe([run], metric, list(PERCENTILES.values()), blocks_of=blocks_noting_gap)
     return {
         "run": record.run,
         "status": record.status,
@@ -45,7 +59,7 @@ def kernel_of(run: Run) -> str | None:
     return release
 
 
-def figures_of(found: Distribution, runs: Sequence[Run] = ()) -> dict[str, Any]:
+def figures_of(found: Distribution, runs: Sequence[Run]) -> dict[str, Any]:
     """The figures of ``found``, and the longest gap of the runs that it describes."""
     return {
         "count": found.count,
@@ -83,6 +97,15 @@ def shown_marks(cell: Cell) -> list[str]:
 def pool_cell(cell: Cell, metric: str | None) -> Distribution:
     metric = metric or cell.first.record.metric
     return describe(shown_runs(cell), metric, list(PERCENTILES.values()))
+
+
+def cell_timeliness(cell: Cell, options: Mapping[str, Any] | None = None) -> Timeliness:
+    return timeliness(shown_runs(cell), pool_cell(cell, None), options)
+
+
+def worst_us(row: Mapping[str, Any]) -> float:
+    """What to order rows of figures by: the maximum or the longest gap, whichever is longer."""
+    return float(max(row["max_us"] or 0, row["longest_gap_us"] or 0))
 
 
 def cell_row(cell: Cell, metric: str | None) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from jitterlab.cli import _options
 @click.option("--out", required=True, type=_options.FILE, help="The HTML file to write.")
 @_options.metric("each run's own")
 @_options.requirement
+@_options.accept_discarded
 def command(paths: tuple[Path, ...], out: Path, metric: str | None, **options: Any) -> None:
     """Write the verdict, figures, plots and proof as one self-contained HTML file.
 

@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 
 from jitterlab.analysis.cells import Cell, group
 from jitterlab.analysis.summary import pool_cell, shown_runs
+from jitterlab.analysis.timeliness import Timeliness
 from jitterlab.report import plots, timeline
 from jitterlab.report.wording import SELECTION_NAMES
 from jitterlab.spikes.spike import Spike
@@ -29,31 +30,34 @@ _STYLE = {
 }
 
 
-def overview_image(rows: Sequence[Mapping[str, Any]]) -> str:
+def overview_image(rows: Sequence[Mapping[str, Any]], timeliness: Sequence[Timeliness]) -> str:
     with _styled():
-        figure = Figure((_WIDTH_INCHES, 1 + 0.22 * len(rows)), layout="constrained")
-        plots.draw_overview(figure.subplots(), rows)
+        figure = Figure((_WIDTH_INCHES, 1.15 + 0.22 * len(rows)), layout="constrained")
+        plots.draw_overview(figure.subplots(), rows, timeliness)
         return _data_url(figure)
 
 
-def parts_image(rows: Sequence[Mapping[str, Any]]) -> str:
-    """A panel for each selection of slots, each on its own scale."""
+def parts_image(rows: Sequence[Mapping[str, Any]], timeliness: Sequence[Timeliness]) -> str:
+    """A panel for each selection of slots, each on its own scale. ``timeliness`` is by cell."""
     panels = group(rows, lambda row: row["of"])
     with _styled():
-        figure = Figure((_WIDTH_INCHES, 1.2 + 0.25 * len(rows) / len(panels)), layout="constrained")
+        figure = Figure(
+            (_WIDTH_INCHES, 1.35 + 0.25 * len(rows) / len(panels)), layout="constrained"
+        )
         axes = figure.subplots(1, len(panels), sharey=True)
         for ax, (selection, own) in zip(axes, panels.items(), strict=True):
-            plots.draw_parts(ax, own)
+            plots.draw_parts(ax, own, timeliness)
             ax.set_title(SELECTION_NAMES[selection], loc="left", fontsize="medium")
+        plots.missing_by_row(axes[-1], timeliness)
         place: Any = "outside upper center"
         figure.legend(*axes[0].get_legend_handles_labels(), loc=place, ncols=6, frameon=False)
         return _data_url(figure)
 
 
-def cell_image(cell: Cell, metric: str) -> str:
+def cell_image(cell: Cell, metric: str, timeliness: Timeliness) -> str:
     """The histogram, the tail and, where there are samples, the time plot of a cell."""
     runs = shown_runs(cell)
-    series = [("", pool_cell(cell, metric))]
+    series = [plots.Curve("", pool_cell(cell, metric), timeliness)]
     with _styled():
         figure = Figure((_WIDTH_INCHES, 2.3))
         margins = {"left": 0.088, "right": 0.985, "top": 0.87, "bottom": 0.19, "wspace": 0.34}
@@ -62,7 +66,9 @@ def cell_image(cell: Cell, metric: str) -> str:
         plots.draw_histogram(axes[0], series, [metric])
         plots.draw_tail(axes[1], series, [metric])
         for ax in axes[2:]:
-            plots.draw_time(ax, runs, metric)
+            plots.draw_time(ax, runs, metric, timeliness)
+        for ax in axes[:-1]:  # The last panel's note on missing slots is for all of them.
+            ax.set_title("", loc="right")
         return _data_url(figure)
 
 

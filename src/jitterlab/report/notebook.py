@@ -1,4 +1,8 @@
-"""The plots of the Python API: they take paths, and draw on ``ax`` or on a new figure."""
+"""The plots of the Python API: they take paths, and draw on ``ax`` or on a new figure.
+
+Each draws the runs' own deadline, or ``deadline``, written as ``"1ms"``. The slowest cells are
+those with the longest maximum or gap.
+"""
 
 from __future__ import annotations
 
@@ -6,58 +10,85 @@ from matplotlib.axes import Axes
 
 from jitterlab.analysis.cells import Cell, Paths, into_cells, load, unique
 from jitterlab.analysis.parts import required_part_rows
-from jitterlab.analysis.summary import cell_row, pool_cell, shown_marks, shown_runs
+from jitterlab.analysis.summary import (
+    cell_row,
+    cell_timeliness,
+    pool_cell,
+    shown_marks,
+    shown_runs,
+    worst_us,
+)
+from jitterlab.analysis.timeliness import Timeliness, together
 from jitterlab.errors import unknown_name
 from jitterlab.report import plots
 from jitterlab.report.wording import SELECTION_NAMES
+from jitterlab.units import parse_duration
 
 _MAX_ROWS = 40
 _MAX_CURVES = 10  # As many as there are colours.
 
 
-def plot_overview(paths: Paths, *, metric: str | None = None, ax: Axes | None = None) -> Axes:
-    """The range and the percentiles of each cell, for the 40 with the highest maxima."""
+def plot_overview(
+    paths: Paths, *, metric: str | None = None, ax: Axes | None = None, deadline: str | None = None
+) -> Axes:
+    """The range, the percentiles and the longest gap of each of the 40 slowest cells."""
     cells, title = _slowest(paths, metric, _MAX_ROWS)
-    ax = _axes(ax, title, height=1.2 + 0.25 * len(cells))
-    plots.draw_overview(ax, [cell_row(cell, metric) for cell in cells])
+    timeliness = _timeliness(cells, deadline)
+    ax = _axes(ax, title, height=1.35 + 0.25 * len(cells))
+    plots.draw_overview(ax, [cell_row(cell, metric) for cell in cells], timeliness)
     return ax
 
 
-def plot_histogram(paths: Paths, *, metric: str | None = None, ax: Axes | None = None) -> Axes:
-    """Log-count histograms, for the ten cells with the highest maxima."""
+def plot_histogram(
+    paths: Paths, *, metric: str | None = None, ax: Axes | None = None, deadline: str | None = None
+) -> Axes:
+    """Log-count histograms, for the ten slowest cells."""
     cells, title = _slowest(paths, metric, _MAX_CURVES)
+    series = _series(cells, metric, deadline)
     ax = _axes(ax, title)
-    plots.draw_histogram(ax, _series(cells, metric), _metrics(cells, metric))
+    plots.draw_histogram(ax, series, _metrics(cells, metric))
     return ax
 
 
-def plot_tail(paths: Paths, *, metric: str | None = None, ax: Axes | None = None) -> Axes:
-    """Tail curves, for the ten cells with the highest maxima."""
+def plot_tail(
+    paths: Paths, *, metric: str | None = None, ax: Axes | None = None, deadline: str | None = None
+) -> Axes:
+    """Tail curves, for the ten slowest cells."""
     cells, title = _slowest(paths, metric, _MAX_CURVES)
+    series = _series(cells, metric, deadline)
     ax = _axes(ax, title)
-    plots.draw_tail(ax, _series(cells, metric), _metrics(cells, metric))
+    plots.draw_tail(ax, series, _metrics(cells, metric))
     return ax
 
 
-def plot_time(paths: Paths, *, metric: str | None = None, ax: Axes | None = None) -> Axes:
-    """Every spike over time, for the cell with the highest maximum."""
+def plot_time(
+    paths: Paths, *, metric: str | None = None, ax: Axes | None = None, deadline: str | None = None
+) -> Axes:
+    """Every spike over time, for the slowest cell."""
     cells, title = _slowest(paths, metric, 1)
+    timeliness = together(_timeliness(cells, deadline))
     ax = _axes(ax, title)
     runs = [run for cell in cells for run in shown_runs(cell)]
-    plots.draw_time(ax, runs, "".join(_metrics(cells, metric)))
+    plots.draw_time(ax, runs, "".join(_metrics(cells, metric)), timeliness)
     return ax
 
 
-def plot_parts(paths: Paths, *, of: str = "all", ax: Axes | None = None) -> Axes:
+def plot_parts(
+    paths: Paths, *, of: str = "all", ax: Axes | None = None, deadline: str | None = None
+) -> Axes:
     """Where the time goes ``of`` all slots, the slowest 1% or the slowest, for up to 40 cells."""
     if of not in SELECTION_NAMES:
         raise unknown_name("selection", of, SELECTION_NAMES)
-    rows = [row for row in required_part_rows(into_cells(load(paths))) if row["of"] == of]
+    cells = {cell.label: cell for cell in into_cells(load(paths))}
+    rows = [row for row in required_part_rows(list(cells.values())) if row["of"] == of]
     slowest = sorted(rows, key=lambda row: -row["response_us"])[:_MAX_ROWS]
     title = f", the slowest {_MAX_ROWS} of {len(rows)} cells" * (len(rows) > _MAX_ROWS)
-    ax = _axes(ax, SELECTION_NAMES[of] + title, height=1.6 + 0.25 * len(slowest))
-    plots.draw_parts(ax, [row for row in rows if row in slowest])
-    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")
+    rows = [row for row in rows if row in slowest]
+    timeliness = _timeliness([cells[row["cell"]] for row in rows], deadline)
+    ax = _axes(ax, SELECTION_NAMES[of] + title, height=1.9 + 0.25 * len(rows))
+    plots.draw_parts(ax, rows, timeliness)
+    plots.missing_by_row(ax, timeliness)
+    ax.legend(ncols=3, loc="lower right", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")
     return ax
 
 
@@ -66,22 +97,28 @@ def _slowest(paths: Paths, metric: str | None, most: int) -> tuple[list[Cell], s
     cells = [cell for cell in into_cells(load(paths, metric)) if shown_runs(cell)]
     kept = cells
     if len(cells) > most:
-        slowest = sorted(cells, key=lambda cell: -(pool_cell(cell, metric).max_ns or 0))[:most]
+        slowest = sorted(cells, key=lambda cell: -worst_us(cell_row(cell, metric)))[:most]
         kept = [cell for cell in cells if cell in slowest]
     titles = [plots.literal(cell.label, shown_marks(cell)) for cell in kept if len(kept) == 1]
     if kept != cells:
         titles.append(f"the slowest {most if most > 1 else 'one'} of {len(cells)} cells")
-    return kept, ", ".join(titles)
+    return kept, ",\n".join(titles)
 
 
-def _series(cells: list[Cell], metric: str | None) -> plots.Series:
+def _timeliness(cells: list[Cell], deadline: str | None) -> list[Timeliness]:
+    options = {"deadline_ns": None if deadline is None else parse_duration(deadline)}
+    return [cell_timeliness(cell, options) for cell in cells]
+
+
+def _series(cells: list[Cell], metric: str | None, deadline: str | None) -> plots.Series:
     named = len(_metrics(cells, metric)) > 1
     return [
-        (
+        plots.Curve(
             plots.literal(cell.label, [cell.first.record.metric] * named + shown_marks(cell)),
             pool_cell(cell, metric),
+            timeliness,
         )
-        for cell in cells
+        for cell, timeliness in zip(cells, _timeliness(cells, deadline), strict=True)
     ]
 
 
@@ -94,5 +131,5 @@ def _axes(ax: Axes | None, title: str, height: float = 4) -> Axes:
         import matplotlib.pyplot as plt
 
         _, ax = plt.subplots(figsize=(10, height), layout="constrained")
-    ax.set_title(title, loc="left", fontsize="medium", pad=11)
+    ax.set_title(title, loc="left", fontsize="medium", pad=13)
     return ax

@@ -12,11 +12,13 @@ from jitterlab.analysis.cells import Cell, group, unique
 from jitterlab.analysis.intervals import DEFAULT_TAIL, DEFAULT_TOLERANCE
 from jitterlab.analysis.parts import part_rows
 from jitterlab.analysis.rank import is_ablation, rank_runs
-from jitterlab.analysis.summary import cell_row, shown_runs, summarise
+from jitterlab.analysis.summary import cell_row, cell_timeliness, shown_runs, summarise, worst_us
+from jitterlab.analysis.timeliness import Timeliness
 from jitterlab.analysis.verdict import FAIL, PASS, UNDECIDED, Judgement, judge_all, overall
 from jitterlab.report import figures, tables, tracing, wording
+from jitterlab.report.account import account_lines, platform_table
 from jitterlab.report.formats import as_yaml, printable
-from jitterlab.report.proof import brief_proof
+from jitterlab.report.proof import brief_proof, kernels
 from jitterlab.spikes import ranking
 from jitterlab.store.run import Run
 
@@ -30,12 +32,12 @@ def render(runs: Sequence[Run], options: Mapping[str, Any], metric: str | None =
     """``metric`` chooses the figures and plots. The verdict is always that of ``check``."""
     judgements = judge_all(runs, options)
     pooled = {j.cell: cell_row(j.cell, metric) for j in judgements}
-    urgent = sorted(
-        judgements, key=lambda j: (_URGENCY[j.verdict.word], -(pooled[j.cell]["max_us"] or 0))
-    )
+    urgent = sorted(judgements, key=lambda j: (_URGENCY[j.verdict.word], -worst_us(pooled[j.cell])))
     with_data = [j for j in urgent if shown_runs(j.cell)]
     plotted = [j for j in judgements if j in with_data[:_MAX_PLOTTED_CELLS]]
     listed = judgements if len(judgements) <= _MAX_OPEN_ROWS else urgent
+    timeliness = {j.cell: cell_timeliness(j.cell, options) for j in plotted}
+    plotted_rows = [pooled[j.cell] for j in plotted]
     run_rows = [summarise(run, metric) for run in runs]
     environment = Environment(
         loader=PackageLoader("jitterlab.report"),
@@ -51,14 +53,16 @@ def render(runs: Sequence[Run], options: Mapping[str, Any], metric: str | None =
         **_heading(runs, judgements),
         verdicts=tables.verdict_table([j.row() for j in listed]),
         assumptions=wording.assumptions(judgements),
+        account=account_lines(runs, bool(options.get("accept_discarded"))),
+        platform=platform_table(listed),
         problems=tables.problem_table([row for row in run_rows if row["status"] != "valid"]),
-        overview=figures.overview_image([pooled[j.cell] for j in plotted]) if plotted else None,
+        overview=figures.overview_image(plotted_rows, [*timeliness.values()]) if plotted else None,
         pooled=tables.cell_table([pooled[j.cell] for j in listed]),
         notes=tables.remarks([{**row, "reasons": []} for row in run_rows]),
-        parts=_parts([j.cell for j in with_data], judgements),
+        parts=_parts([j.cell for j in with_data], judgements, options),
         rankings=_rankings(runs, options),
         spikes=_spikes(runs) if ranking.capturing(runs) else None,
-        details=[_detail(j, pooled[j.cell]) for j in plotted],
+        details=[_detail(j, pooled[j.cell], timeliness[j.cell]) for j in plotted],
         unplotted=len(with_data) - len(plotted),
         runs=tables.run_table(run_rows, by_folder=True),
     )
@@ -78,15 +82,20 @@ def _heading(runs: Sequence[Run], judgements: Sequence[Judgement]) -> dict[str, 
     }
 
 
-def _detail(judgement: Judgement, row: Mapping[str, Any]) -> dict[str, Any]:
+def _detail(judgement: Judgement, row: Mapping[str, Any], timeliness: Timeliness) -> dict[str, Any]:
     cell = judgement.cell
-    has_bins = any(run.form != "summary" for run in shown_runs(cell)) and row["count"]
+    has_samples = row["count"] or timeliness.missing
+    has_bins = any(run.form != "summary" for run in shown_runs(cell)) and has_samples
     return {
         "label": cell.label,
         "word": judgement.verdict.word,
         "marks": row["marks"],
-        "image": figures.cell_image(cell, row["metric"]) if has_bins else None,
-        "proof": [("proof of", cell.first.record.run), *brief_proof(cell.first)],
+        "image": figures.cell_image(cell, row["metric"], timeliness) if has_bins else None,
+        "proof": [
+            ("proof of", cell.first.record.run),
+            *brief_proof(cell.first),
+            *kernels(cell.runs),
+        ],
     }
 
 
@@ -104,14 +113,18 @@ def _spikes(runs: Sequence[Run]) -> dict[str, Any]:
     }
 
 
-def _parts(worst_first: Sequence[Cell], judgements: Sequence[Judgement]) -> dict[str, Any] | None:
+def _parts(
+    worst_first: Sequence[Cell], judgements: Sequence[Judgement], options: Mapping[str, Any]
+) -> dict[str, Any] | None:
     found = {cell: rows for cell in worst_first if (rows := part_rows(cell))}
     if not found:
         return None
     cells = [judgement.cell for judgement in judgements if judgement.cell in found]
-    plotted = list(found)[:_MAX_PLOTTED_CELLS]
+    worst = list(found)[:_MAX_PLOTTED_CELLS]
+    plotted = [cell for cell in cells if cell in worst]
+    timeliness = [cell_timeliness(cell, options) for cell in plotted]
     return {
-        "image": figures.parts_image([row for c in cells if c in plotted for row in found[c]]),
+        "image": figures.parts_image([row for cell in plotted for row in found[cell]], timeliness),
         "table": tables.parts_table([row for cell in cells for row in found[cell]]),
     }
 
@@ -128,7 +141,7 @@ def _rankings(runs: Sequence[Run], options: Mapping[str, Any]) -> list[dict[str,
                 {
                     "campaign": campaign,
                     "table": tables.rank_table(found.rows),
-                    "lines": wording.ranking(found, DEFAULT_TAIL),
+                    "lines": wording.ranking(found),
                     "profile": as_yaml(found.profile).splitlines() if found.profile else [],
                 }
             )

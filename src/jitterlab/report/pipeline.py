@@ -48,7 +48,7 @@ def update() -> None:
     studied = {name: study for name in campaigns if (study := _study_of(name))}
     stages = {f"report-{_key(name)}": _report_stage(name) for name in campaigns}
     stages |= {f"study-{_key(name)}": _study_stage(name, study) for name, study in studied.items()}
-    pipeline = {"stages": stages, "plots": [_plot(name) for name in campaigns]}
+    pipeline = {"stages": stages, "plots": [p for name in campaigns for p in _plots(name)]}
     write_output(_CODE_STAMP, _code_digest() + "\n")
     write_output(_PIPELINE, "# Written by `jitterlab results`.\n" + as_yaml(pipeline))
     if stages:
@@ -111,10 +111,13 @@ def _stage(
     }
 
 
-def _plot(name: str) -> dict[str, Any]:
+def _plots(name: str) -> list[dict[str, Any]]:
+    """Each cell's maximum, and its longest gap."""
     source = _literal(f"{name}/{results.CELLS}")
-    axes = {"x": "max_us", "y": "cell", "x_label": "maximum (us)"}
-    return {source: {"template": "bar_horizontal_sorted", "title": _literal(name), **axes}}
+    look = {"template": "bar_horizontal_sorted", "title": _literal(name)}
+    maxima = {"x": "max_us", "y": "cell", "x_label": "maximum (us)"}
+    gaps = {"x": "longest_gap_us", "y": {source: "cell"}, "x_label": "longest gap (us)"}
+    return [{source: look | maxima}, {f"gaps-{_key(name)}": look | gaps}]
 
 
 def _all_written(stages: Iterable[_Stage]) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,18 +16,20 @@ from jitterlab.analysis.distribution import Distribution
 from jitterlab.analysis.parts import ALL_PARTS
 from jitterlab.analysis.summary import FIGURES
 from jitterlab.analysis.timeline import timeline
+from jitterlab.analysis.timeliness import Timeliness, together
+from jitterlab.report import deadlines
 from jitterlab.report.formats import printable
 from jitterlab.report.wording import METRIC_NAMES
 from jitterlab.store.run import Run
 
 _PALETTE = sns.color_palette("colorblind")
-_MISS = "#b3261e"
 _BINS = 70
 _TAIL_POINTS = 400
 _STRETCHES = 400
 _DOTTED = 60  # The highest strokes end in a dot, and so do those without length.
 _LONGEST_LABEL = 60
 _LOG_FROM_RATIO = 8
+_DEADLINE_ROOM = 0.6  # Above the first row of a chart, in rows.
 _MARKERS = {
     "p50_us": ("p50", "o"),
     "p99_us": ("p99", "s"),
@@ -35,25 +38,34 @@ _MARKERS = {
 }
 _PART_COLOURS = dict(zip(ALL_PARTS, (7, 0, 2, 1, 4, 9), strict=True))  # The client's are blue.
 
-Series = Sequence[tuple[str, Distribution]]  # Each label has been through ``literal``.
+
+@dataclass(frozen=True)
+class Curve:
+    label: str  # It has been through ``literal``.
+    found: Distribution
+    timeliness: Timeliness
+    colour: Any = None  # By default, that of its place in the plot.
+
+
+Series = Sequence[Curve]
 
 
 def draw_histogram(ax: Axes, series: Series, metrics: Sequence[str]) -> None:
     """Counts on a logarithmic scale, so that a single slow sample shows."""
-    series = _with_bins(ax, series)
-    if not series:
+    if not _has_bins(ax, series):
         return
     low, high = _range(series)
-    step = max(found.bin_ns for _, found in series)
+    step = max(curve.found.bin_ns for curve in series)
     knee = 1000 if low <= 0 else 1  # Evenly spaced on the axis that _time_scale chooses.
     first, last = np.arcsinh([low / knee, (high + step) / knee])
     spaced = np.sinh(np.linspace(first, last, _BINS)) * knee
     edges = np.unique(low + np.round((spaced - low) / step) * step)
-    for place, (label, found) in enumerate(series):
+    for place, curve in enumerate(series):
+        found, colour = curve.found, curve.colour or _colour(place)
         counts, _ = np.histogram(found.values, edges, weights=found.counts)
-        look = {"color": _colour(place), "label": label, "fill": len(series) == 1}
+        look = {"color": colour, "label": _legend_label(curve), "fill": len(series) == 1}
         ax.stairs(counts, edges / 1000, baseline=0, **look)
-        _mark_overflows(ax, found, found.overflows or 0, place)
+        _mark_overflows(ax, found, found.overflows or 0, colour)
     ax.set(yscale="log", ylabel="samples")
     ax.set_ylim(bottom=0.5, top=max(10, ax.get_ylim()[1]))
     _plain_ticks(ax.yaxis)
@@ -62,30 +74,36 @@ def draw_histogram(ax: Axes, series: Series, metrics: Sequence[str]) -> None:
 
 def draw_tail(ax: Axes, series: Series, metrics: Sequence[str]) -> None:
     """The share of samples that took at least a given time, down to the slowest one."""
-    series = _with_bins(ax, series)
-    if not series:
+    if not _has_bins(ax, series):
         return
-    for place, (label, found) in enumerate(series):
+    for place, curve in enumerate(series):
+        found, colour, label = curve.found, curve.colour or _colour(place), _legend_label(curve)
+        if not len(found.values):
+            ax.plot([], [], color=colour, label=label)
+            continue
         total = found.count or 1
         at_least = total - np.cumsum(found.counts) + found.counts
         wanted = np.r_[np.geomspace(1, total, _TAIL_POINTS), np.linspace(1, total, _TAIL_POINTS)]
         kept = np.unique(np.searchsorted(-at_least, -wanted).clip(max=len(at_least) - 1))
-        look: dict[str, Any] = {"color": _colour(place), "marker": "o", "markevery": [-1], "ms": 3}
+        look: dict[str, Any] = {"color": colour, "marker": "o", "markevery": [-1], "ms": 3}
         ax.step(found.values[kept] / 1000, at_least[kept] / total, label=label, **look)
-        _mark_overflows(ax, found, 1 / total, place)
+        _mark_overflows(ax, found, 1 / total, colour)
+        if share := curve.timeliness.missing_share:
+            _level(ax, share, "missing", colour, side=0)
     ax.set(yscale="log", ylabel="share at least this slow")
     ax.set_ylim(bottom=min(0.08, ax.get_ylim()[0]), top=1.5)
     _plain_ticks(ax.yaxis)
     _finish(ax, series, metrics)
 
 
-def draw_time(ax: Axes, runs: Sequence[Run], metric: str) -> None:
+def draw_time(ax: Axes, runs: Sequence[Run], metric: str, timeliness: Timeliness) -> None:
     """The runs end to end. Each stroke spans a stretch's least and greatest value."""
     runs = [run for run in runs if run.form == "samples" and metric in run.metrics]
     lines = [timeline(run, metric, max(1, _STRETCHES // len(runs))) for run in runs]
     lines = [line for line in lines if len(line.at)]
     if not lines:
         _say(ax, "no samples in time order")
+        note_missing(ax, timeliness)
         return
     starts = np.cumsum([0, *(line.at[-1] + line.at[0] for line in lines)])
     unit, name = (1, "sample")
@@ -106,17 +124,27 @@ def draw_time(ax: Axes, runs: Sequence[Run], metric: str) -> None:
         ax.axvline(start / unit, color="0.4", linewidth=0.6, linestyle=":")
     if len(absent):
         top = ax.get_xaxis_transform()
-        ax.plot(absent, np.full(len(absent), 1.03), "|", color=_MISS, transform=top, clip_on=False)
-        ax.set_title("lost or skipped", loc="right", color=_MISS, fontsize="small", pad=11)
-    if not np.isnan(low).all():
-        _time_scale(ax, "y", np.nanmin(low), np.nanmax(high))
+        ticks = np.full(len(absent), 1.03)
+        ax.plot(absent, ticks, "|", color=deadlines.RED, transform=top, clip_on=False)
+    note_missing(ax, timeliness, pad=13)
+    if gap := deadlines.gap_us(timeliness, metric):
+        _level(ax, gap, "longest gap", "0.15", side=1)
+    drawn = np.r_[low, high, gap or np.nan]
+    if not np.isnan(drawn).all():
+        scale_with_deadlines(ax, "y", np.nanmin(drawn), np.nanmax(drawn), [timeliness], metric)
     repeats = f", {len(lines)} runs end to end" if len(lines) > 1 else ""
     ax.set(xlabel=name + repeats, ylabel=_axis_label(metric), xlim=(0, starts[-1] / unit))
 
 
-def draw_overview(ax: Axes, rows: Sequence[Mapping[str, Any]]) -> None:
+def draw_overview(
+    ax: Axes, rows: Sequence[Mapping[str, Any]], timeliness: Sequence[Timeliness]
+) -> None:
     """A line from the least to the greatest value of each row of ``cell_row``."""
-    figures = {key: np.array([row[key] for row in rows], float) for key in FIGURES}
+    keys = (*FIGURES, "longest_gap_us")
+    figures = {key: np.array([row[key] for row in rows], float) for key in keys}
+    metrics = list(dict.fromkeys(row["metric"] for row in rows))
+    if metrics == ["period"]:  # A long period is the stall itself, and a gap is on another scale.
+        del figures["longest_gap_us"]
     everything = np.concatenate(list(figures.values()))
     if np.isnan(everything).all():
         _say(ax, "no figures")
@@ -125,15 +153,23 @@ def draw_overview(ax: Axes, rows: Sequence[Mapping[str, Any]]) -> None:
     ax.hlines(places, figures["min_us"], figures["max_us"], color="0.6", linewidth=1.2)
     for place, (key, (label, marker)) in enumerate(_MARKERS.items()):
         ax.plot(figures[key], places, marker, color=_colour(place), label=label, markersize=5)
+    if (gaps := figures.get("longest_gap_us")) is not None:
+        ax.hlines(places, figures["max_us"], gaps, color="0.6", linewidth=0.8, linestyle=":")
+        behind = {**deadlines.GAP_LOOK, "markersize": 10, "zorder": 1.9}
+        ax.plot(gaps, places, color="0.15", label="longest gap", **behind)
     ax.set_yticks(places, [literal(row["cell"], row["marks"]) for row in rows])
-    ax.set_ylim(len(rows) - 0.4, -0.6)
+    ax.set_ylim(len(rows) - 0.4, -0.6 - _DEADLINE_ROOM)
     ax.grid(axis="y", visible=False)
-    _time_scale(ax, "x", np.nanmin(everything), np.nanmax(everything))
-    ax.set_xlabel(_axis_label(*dict.fromkeys(row["metric"] for row in rows)))
-    ax.legend(ncols=len(_MARKERS), loc="lower right", bbox_to_anchor=(1, 1), frameon=False)
+    low, high = np.nanmin(everything), np.nanmax(everything)
+    scale_with_deadlines(ax, "x", low, high, timeliness, metrics[0], rows=True)
+    missing_by_row(ax, timeliness)
+    ax.set_xlabel(_axis_label(*metrics))
+    ax.legend(ncols=len(_MARKERS) + 1, loc="lower right", bbox_to_anchor=(1, 1), frameon=False)
 
 
-def draw_parts(ax: Axes, rows: Sequence[Mapping[str, Any]]) -> None:
+def draw_parts(
+    ax: Axes, rows: Sequence[Mapping[str, Any]], timeliness: Sequence[Timeliness]
+) -> None:
     """A bar for each row of ``part_rows``, with its parts in the order of time."""
     places, left = np.arange(len(rows)), np.zeros(len(rows))
     for name in ALL_PARTS:
@@ -143,39 +179,120 @@ def draw_parts(ax: Axes, rows: Sequence[Mapping[str, Any]]) -> None:
             ax.barh(places, np.nan_to_num(widths), 0.7, left=left, label=METRIC_NAMES[name], **look)
             left = left + np.nan_to_num(widths)
     ax.set_yticks(places, [literal(row["cell"], row["marks"]) for row in rows])
-    ax.set(ylim=(len(rows) - 0.4, -0.6), xlim=(0, 1.03 * max(*left, 1e-3)))
+    limits = deadlines.places_us(timeliness, "response")
+    reached = deadlines.within_reach(limits, max(left), deadlines.LINEAR_REACH)
+    deadlines.draw(ax, "x", limits, reached, upright=True)
+    ax.set_ylim(len(rows) - 0.4, -0.6 - _DEADLINE_ROOM)
+    ax.set_xlim(0, 1.03 * max(*left, *reached, 1e-3))
     ax.set_xlabel(_axis_label("response"))
     ax.grid(axis="y", visible=False)
     ax.xaxis.set_major_locator(ticker.MaxNLocator(4, steps=(1, 2, 5, 10)))
     _plain_ticks(ax.xaxis)
 
 
-def _with_bins(ax: Axes, series: Series) -> Series:
-    drawable = [(label, found) for label, found in series if len(found.values)]
-    if not drawable:
-        _say(ax, "no samples")
-    return drawable
+def mark_linear(ax: Axes, which: str, timeliness: Sequence[Timeliness]) -> None:
+    """Draw the deadlines on a linear axis of microseconds that has its data already."""
+    places = deadlines.places_us(timeliness, "response")
+    highest = ax.dataLim.x1 if which == "x" else ax.dataLim.y1
+    reached = deadlines.within_reach(places, highest, deadlines.LINEAR_REACH)
+    deadlines.draw(ax, which, places, reached)
+
+
+def missing_by_row(ax: Axes, timeliness: Sequence[Timeliness]) -> None:
+    """Say at the right of each row of a chart how many slots it lacks."""
+    look: dict[str, Any] = {"transform": ax.get_yaxis_transform(), "fontsize": "small"}
+    for place, each in enumerate(timeliness):
+        colour = deadlines.RED if each.missing else "0.4"
+        ax.text(1.01, place, deadlines.missing_text(each), color=colour, va="center", **look)
+
+
+def scale_with_deadlines(
+    ax: Axes,
+    which: str,
+    low_us: float,
+    high_us: float,
+    timeliness: Sequence[Timeliness],
+    metric: str,
+    rows: bool = False,
+) -> None:
+    """Draw the deadlines, and choose a scale that suits them and the data."""
+    places = deadlines.places_us(timeliness, metric)
+    reached = deadlines.within_reach(places, high_us)
+    deadlines.draw(ax, which, places, reached, upright=rows)
+    _time_scale(ax, which, min([low_us, *reached]), max([high_us, *reached]))
+
+
+def extent_us(series: Series, metric: str) -> tuple[float, float]:
+    """From the fastest sample to the slowest, or to the longest gap that is marked."""
+    low, high = _range(series)
+    ends = [(curve.found.max_ns or 0) / 1000 for curve in series]
+    ends += [deadlines.gap_us(curve.timeliness, metric) or 0 for curve in series]
+    return low / 1000, max(high / 1000, *ends)
+
+
+def _has_bins(ax: Axes, series: Series) -> bool:
+    if any(len(curve.found.values) for curve in series):
+        return True
+    _say(ax, "no samples")
+    if series:
+        note_missing(ax, together([curve.timeliness for curve in series]))
+    return False
 
 
 def _range(series: Series) -> tuple[int, int]:
-    low = min(int(found.values[0]) for _, found in series)
-    return low, max(int(found.values[-1]) for _, found in series)
+    filled = [curve.found.values for curve in series if len(curve.found.values)]
+    return min(int(values[0]) for values in filled), max(int(values[-1]) for values in filled)
 
 
-def _mark_overflows(ax: Axes, found: Distribution, height: float, place: int) -> None:
+def _legend_label(curve: Curve) -> str:
+    return f"{curve.label}\n{deadlines.note(curve.timeliness)}"
+
+
+def note_missing(ax: Axes, timeliness: Timeliness, pad: float | None = None) -> None:
+    colour = deadlines.RED if timeliness.missing else "0.4"
+    ax.set_title(deadlines.note(timeliness), loc="right", color=colour, fontsize="small", pad=pad)
+
+
+def _level(ax: Axes, height: float, text: str, colour: Any, side: int) -> None:
+    """A dotted line across the plot, named below its left end (0) or its right end (1)."""
+    ax.axhline(height, color=colour, linestyle=":", linewidth=1.1)
+    ax.annotate(
+        text,
+        (side, height),
+        (-3 if side else 3, -2),
+        xycoords=ax.get_yaxis_transform(),
+        textcoords="offset points",
+        ha="right" if side else "left",
+        va="top",
+        color=colour,
+        fontsize="x-small",
+    )
+
+
+def _mark_overflows(ax: Axes, found: Distribution, height: float, colour: Any) -> None:
     """Samples beyond a histogram's last bin have no value but the greatest."""
     if found.overflows and found.max_ns is not None:
-        ax.plot(found.max_ns / 1000, height, "<", color=_colour(place))
+        ax.plot(found.max_ns / 1000, height, "<", color=colour)
         note = "\N{BLACK LEFT-POINTING TRIANGLE} overflows, up to the maximum"
-        ax.set_title(note, loc="right", fontsize="small")
+        ax.text(0.98, 0.5, note, ha="right", transform=ax.transAxes, fontsize="x-small")
 
 
 def _finish(ax: Axes, series: Series, metrics: Sequence[str]) -> None:
-    low, high = _range(series)
-    _time_scale(ax, "x", low / 1000, max(high, *(d.max_ns or 0 for _, d in series)) / 1000)
+    gaps = [deadlines.gap_us(curve.timeliness, metrics[0]) for curve in series]
+    for place, (curve, gap) in enumerate(zip(series, gaps, strict=True)):
+        if gap:
+            look = {"color": curve.colour or _colour(place), **deadlines.GAP_LOOK}
+            ax.plot(gap, 0.84, transform=ax.get_xaxis_transform(), **look)
+    if any(gaps):
+        key = f"{deadlines.GAP_SIGN} longest gap"
+        ax.text(0.99, 0.98, key, ha="right", va="top", transform=ax.transAxes, fontsize="x-small")
+    timeliness = [curve.timeliness for curve in series]
+    scale_with_deadlines(ax, "x", *extent_us(series, metrics[0]), timeliness, metrics[0])
     ax.set_xlabel(_axis_label(*metrics))
     if len(series) > 1:
         ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")
+    else:
+        note_missing(ax, timeliness[0])
 
 
 def _time_scale(ax: Axes, which: str, low: float, high: float) -> None:

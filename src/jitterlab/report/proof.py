@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from jitterlab.analysis.cells import plain
+from jitterlab.analysis.cells import group, plain
 from jitterlab.store.run import Run
 from jitterlab.units import format_duration
 
@@ -26,14 +26,36 @@ def brief_proof(run: Run) -> list[tuple[str, str]]:
     return [(name, text) for name, text in lines if text]
 
 
+def kernels(runs: Sequence[Run]) -> list[tuple[str, str]]:
+    """For each role that ran on more than one kernel, all of them, with their runs."""
+    seen = [
+        (role, kernel, run.record.run)
+        for run in runs
+        for role, proof in run.record.proof.items()
+        if (kernel := _kernel(proof))
+    ]
+    lines = []
+    for role, own in group(seen, lambda each: each[0]).items():
+        by_kernel = group(own, lambda each: each[1])
+        if len(by_kernel) > 1:
+            named = (f"{k} in {', '.join(run for *_, run in v)}" for k, v in by_kernel.items())
+            lines.append((f"{role}'s kernels", "; ".join(named)))
+    return lines
+
+
+def _kernel(seen: Mapping[str, Any]) -> str | None:
+    kernel = (seen.get("before") or {}).get("kernel")
+    if not kernel:
+        return None
+    return str(kernel.get("release")) + (" PREEMPT_RT" if kernel.get("preempt_rt") else "")
+
+
 def _host(seen: Mapping[str, Any]) -> Iterator[str]:
     before = seen.get("before") or {}
     yield str(seen.get("host") or "")
     yield str((seen.get("machine") or {}).get("cpu_model") or "")
-    if kernel := before.get("kernel"):
-        yield f"kernel {kernel.get('release')}" + (
-            " PREEMPT_RT" if kernel.get("preempt_rt") else ""
-        )
+    if kernel := _kernel(seen):
+        yield f"kernel {kernel}"
     if probe := seen.get("probe"):
         yield "probe ran with " + _pairs({name: probe.get(name) for name in _PROBE_FACTS})
     states = Counter(reading.get("state") for reading in before.get("settings") or [])

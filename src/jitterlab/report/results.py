@@ -21,24 +21,31 @@ STUDY_FILES = ("README.md", "tables", "figures")
 
 
 def write_tables_and_report(campaign: Path, results: Path) -> None:
-    from jitterlab.analysis.cells import load
+    from jitterlab.analysis.cells import discarded, load, objections
     from jitterlab.analysis.distribution import combine
-    from jitterlab.analysis.summary import cell_row, summarise
+    from jitterlab.analysis.summary import cell_row, summary_rows
     from jitterlab.analysis.verdict import judge_all
     from jitterlab.report import formats, tables
+    from jitterlab.report.account import account_lines
     from jitterlab.report.page import render
 
     runs = load(campaign)
-    rows = [summarise(run) for run in runs]
+    rows = summary_rows(runs)
     judgements = judge_all(runs, {})
     verdicts = [judgement.row() for judgement in judgements]
     cells = [cell_row(judgement.cell, None) for judgement in judgements]
     for cell in cells:  # A plot shows only this column, and a mark must not get lost.
-        cell["cell"] += f" ({', '.join(cell['marks'])})" * bool(cell["marks"])
+        missing = (cell["lost"] or 0) + (cell["skipped"] or 0)
+        marks = [*cell["marks"], f"{missing} slots missing"] if missing else cell["marks"]
+        if marks:
+            cell["cell"] += f" ({', '.join(marks)})"
+    lines = account_lines(runs)
+    account = [formats.Table([formats.Column("The account", lines)])] if lines else []
+    summary = [tables.run_table(rows), *account]
     texts = (
         formats.as_csv([formats.with_factor_columns(row) for row in rows]),
-        formats.as_markdown(tables.run_table(rows)),
-        formats.as_latex(tables.run_table(rows)),
+        "\n".join(map(formats.as_markdown, summary)),
+        "\n".join(map(formats.as_latex, summary)),
         formats.as_csv([formats.with_factor_columns(row) for row in verdicts]),
         formats.as_csv(cells),
     )
@@ -53,6 +60,9 @@ def write_tables_and_report(campaign: Path, results: Path) -> None:
         "samples": sum(row["count"] or 0 for row in valid),
         "missed_deadlines": combine(sum, (row["missed_deadlines"] for row in valid)),
         "max_us": combine(max, (row["max_us"] for row in valid if row["count"] != 0)),
+        "longest_gap_us": combine(max, (row["longest_gap_us"] for row in valid)),
+        "discarded_attempts": len(discarded(runs)),
+        "objections": len(objections(runs)),
     }
     write_json(results / METRICS, metrics)
 

@@ -18,10 +18,13 @@ __all__ = ["NAMES", "load"]
 NAMES = ("gutierrez2018", "yoon2009", "silva2010", "onarheim2024")
 
 
-def load(name: str, campaign: Paths | None, *, lab: PathLike = ".") -> Reproduction:
+def load(
+    name: str, campaign: Paths | None, *, lab: PathLike = ".", accept_discarded: bool = False
+) -> Reproduction:
     """A study on one or more campaigns, or on None for the published figures alone.
 
-    ``lab`` holds ``params.yaml`` and ``data/published``.
+    ``lab`` holds ``params.yaml`` and ``data/published``. ``accept_discarded``, here or in
+    ``params.yaml``, lets a claim hold although attempts were thrown away and measured again.
     """
     from jitterlab.analysis import cells
     from jitterlab.studies.reproduction import Reproduction
@@ -29,7 +32,8 @@ def load(name: str, campaign: Paths | None, *, lab: PathLike = ".") -> Reproduct
     if name not in NAMES:
         raise unknown_name("study", name, NAMES)
     study = import_module(f"{__name__}.{name}").STUDY
-    return Reproduction(study, [] if campaign is None else cells.load(campaign), Path(lab))
+    runs = [] if campaign is None else cells.load(campaign)
+    return Reproduction(study, runs, Path(lab), accept_discarded)
 
 
 def study_of(experiment: object) -> str | None:

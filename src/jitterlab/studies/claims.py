@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 import pandas as pd
 
 from jitterlab.analysis.cells import unique
 from jitterlab.studies.parameters import ClaimOptions
-from jitterlab.studies.sheet import Sheet, UntestableError
+from jitterlab.studies.sheet import Reading, Sheet, UntestableError
 from jitterlab.studies.statistics import mean_interval
 
 HOLDS, FAILS = "holds", "does not hold"
@@ -22,13 +22,17 @@ _WIDEST = 50  # The logarithm of a ratio beyond which an interval says nothing m
 
 @dataclass(frozen=True)
 class Check:
-    """One quantity, worked out in each repeat, that must lie strictly between two bounds."""
+    """One quantity that must lie strictly between two bounds.
+
+    It is worked out in each repeat and, if it rests on maxima, from each cell's worst repeat.
+    """
 
     text: str
     quantity: Callable[[Sheet], pd.Series[float]]
     above: float = -math.inf
     below: float = math.inf
     log: bool = True  # Times and ratios. Counts and shares, which may be zero, are linear.
+    ceiling: bool = False  # A limit on maxima themselves, which one repeat can break.
 
     @property
     def wanted(self) -> str:
@@ -58,6 +62,7 @@ class Finding:
     interval: tuple[float, float] | None = None
     repeats: int | None = None
     reason: str = ""
+    on_worst: bool = False  # Whether ``value`` is from each cell's worst repeat, and no mean.
 
 
 @dataclass(frozen=True)
@@ -82,13 +87,43 @@ def judge(claim: Claim, sheet: Sheet, options: ClaimOptions) -> Judgement:
 
 
 def _find(check: Check, sheet: Sheet, alpha: float, least_repeats: int) -> Finding:
-    sheet.shortfalls.clear()
+    reading = sheet.reading = Reading()
     try:
-        values = check.quantity(sheet).dropna().tolist()
+        found = _over_repeats(check, sheet, alpha, least_repeats)
+        if reading.maxima and found.repeats:
+            found = _on_worst_repeat(found, sheet)
     except UntestableError as error:
         return Finding(check, UNTESTABLE, reason=str(error))
+    if reading.platform:
+        reason = f"cannot tell, as the platform's stalls make the tail: {reading.platform[0]}"
+        return replace(found, verdict=INCONCLUSIVE, reason=reason)
+    doubts = unique([*reading.doubts, *sheet.doubts])
+    if doubts and found.verdict == HOLDS:
+        more = f" (and {len(doubts) - 1} more)" if len(doubts) > 1 else ""
+        return replace(found, verdict=INCONCLUSIVE, reason=f"not accounted for: {doubts[0]}{more}")
+    return found
+
+
+def _on_worst_repeat(found: Finding, sheet: Sheet) -> Finding:
+    """The worst repeats decide. Their ratio has no interval, so the repeats' one must agree."""
+    check, values = found.check, found.check.quantity(sheet.worst).dropna().tolist()
     if not values:
-        reason = next(iter(sheet.shortfalls), "no repeat has all the cells")
+        return Finding(check, INCONCLUSIVE, reason="a repeat's maximum is unknown")
+    found = replace(found, value=values[0], on_worst=True)
+    if found.interval is None:
+        return found
+    verdict = check.verdict(values[0], values[0])
+    if check.ceiling:
+        return replace(found, verdict=verdict, interval=None, reason="")
+    if found.verdict not in (verdict, INCONCLUSIVE):
+        return replace(found, verdict=INCONCLUSIVE, reason="the worst repeat and the rest disagree")
+    return found
+
+
+def _over_repeats(check: Check, sheet: Sheet, alpha: float, least_repeats: int) -> Finding:
+    values = check.quantity(sheet).dropna().tolist()
+    if not values:
+        reason = next(iter(sheet.reading.shortfalls), "no repeat has all the cells")
         return Finding(check, INCONCLUSIVE, reason=reason)
     if not all(math.isfinite(value) and (value > 0 or not check.log) for value in values):
         return Finding(check, INCONCLUSIVE, reason="a repeat's figure is zero or negative")

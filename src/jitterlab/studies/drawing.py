@@ -14,7 +14,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from jitterlab.report import figures, plots
+from jitterlab.analysis.timeliness import together
+from jitterlab.report import deadlines, figures, plots
 from jitterlab.studies.measured import Group, caption
 
 colour, say, time_scale, plain_ticks = (
@@ -63,12 +64,23 @@ class Picture:
 def panels(
     title: str, groups: Sequence[Group], rows: int, columns: int, height: float, **shared: Any
 ) -> tuple[Figure, list[Axes]]:
-    """A figure whose title says where its measured data came from."""
+    """A figure whose title says where its measured data came from, and what that lacks."""
     origin = f"here: {caption(groups)}" if groups else "published figures only"
     gap, extra = ("\n", 0.2) if len(title + origin) > _TITLE_CHARACTERS else (" ", 0)
+    title = f"{title}{gap}({origin})"
+    if groups:
+        title, extra = f"{title}\n{_lacking(groups)}", extra + 0.2
     figure = Figure((_WIDTH_INCHES, 0.7 + extra + rows * height), layout="constrained")
-    figure.suptitle(f"{title}{gap}({origin})", x=0.01, ha="left", fontsize="large")
+    figure.suptitle(title, x=0.01, ha="left", fontsize="large")
     return figure, list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
+
+
+def _lacking(groups: Sequence[Group]) -> str:
+    each = [group.timeliness for group in groups]
+    text, most = deadlines.note(together(each)), max(one.missing_share for one in each)
+    if most and len(groups) > 1:
+        return f"{text}; the worst cell lacks {deadlines.share_text(most)}"
+    return text
 
 
 def legend_below(figure: Figure, columns: int = 5) -> None:
@@ -86,12 +98,18 @@ def legend_below(figure: Figure, columns: int = 5) -> None:
 
 def histograms(ax: Axes, groups: Mapping[str, Group], order: Sequence[str]) -> None:
     """Log-count histograms. A name keeps its colour from panel to panel."""
-    series = [(plots.literal(name), group.pooled) for name, group in groups.items()]
+    series = [curve(group, name, colour(order.index(name))) for name, group in groups.items()]
     plots.draw_histogram(ax, series, list({group.metric for group in groups.values()}))
-    colours = {plots.literal(name): colour(place) for place, name in enumerate(order)}
-    for patch in ax.patches:
-        if (label := str(patch.get_label())) in colours:
-            patch.set_color(colours[label])
+    if len(series) > 1 and (handles := ax.get_legend_handles_labels()[0]):
+        labels = [f"{each.label}: {deadlines.note(each.timeliness)}" for each in series]
+        place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (0, -0.22)}
+        ax.legend(handles, labels, frameon=False, fontsize=7, borderaxespad=0, **place)
+    elif series:
+        ax.set_xlabel(f"{ax.get_xlabel()}, {series[0].label}")
+
+
+def curve(group: Group, name: str = "", shade: Any = None) -> plots.Curve:
+    return plots.Curve(plots.literal(name), group.pooled, group.timeliness, shade)
 
 
 def bars(
@@ -99,10 +117,12 @@ def bars(
     ticks: Sequence[str],
     series: Mapping[str, Sequence[float | None]],
     colours: Any = None,
+    gaps: Mapping[str, Sequence[float | None]] | None = None,
 ) -> None:
-    """A cluster of bars at each tick."""
+    """A cluster of bars at each tick. ``gaps`` has the longest gaps of the series of maxima."""
     heights = np.array(list(series.values()), float)
-    if np.isnan(heights).all():
+    gaps = {label: own for label, own in (gaps or {}).items() if any(own)}
+    if np.isnan(heights).all() and not gaps:
         say(ax, "no valid runs")
         return
     width = 0.8 / len(series)
@@ -110,21 +130,46 @@ def bars(
         at = np.arange(len(ticks)) - 0.4 + (place + 0.5) * width
         look = {"color": colours[place] if colours else colour(place), "linewidth": 0}
         ax.bar(at, heights[place], width, label=plots.literal(label), **look)
+        if label in gaps:
+            mark = {**deadlines.GAP_LOOK, "markersize": 6, "color": "0.15", "gid": "gap"}
+            ax.plot(at, np.array(gaps[label], float), label="longest gap", **mark)
     ax.set_xticks(range(len(ticks)), [plots.literal(tick) for tick in ticks])
     ax.set_xlim(-0.6, len(ticks) - 0.4)
     ax.grid(axis="x", visible=False)
 
 
-def bar_scale(axes: Sequence[Axes]) -> None:
-    """Make panels that share their y axis logarithmic, if their bars call for it."""
+def bar_scale(axes: Sequence[Axes], *limits: Mapping[float, str]) -> None:
+    """Make panels that share their y axis logarithmic, if their bars and deadlines call for it.
+
+    ``limits`` has the deadlines of each panel.
+    """
     drawn = [bar.get_height() for ax in axes for bar in ax.patches if isinstance(bar, Rectangle)]
+    marks = (line for ax in axes for line in ax.lines if line.get_gid() == "gap")
+    drawn += [gap for line in marks for gap in np.asarray(line.get_ydata())]
     if heights := [height for height in drawn if height > 0]:
+        highest = max(heights)
+        for ax, own in zip(axes, limits, strict=False):
+            if ax.axison:
+                reached = deadlines.within_reach(own, highest, deadlines.BAR_REACH)
+                deadlines.draw(ax, "y", own, reached)
+                heights += reached
         time_scale(axes[0], "y", min(heights), max(heights))
         if axes[0].get_yscale() == "log":
             axes[0].set_ylim(min(heights) / 3, max(heights) * 1.5)
 
 
+def deadlines_of(groups: Sequence[Group], metric: str = "response") -> dict[float, str]:
+    return deadlines.places_us((group.timeliness for group in groups), metric)
+
+
+def linear_deadlines(ax: Axes, which: str, groups: Sequence[Group]) -> None:
+    plots.mark_linear(ax, which, [group.timeliness for group in groups])
+
+
 def one_time_scale(axes: Sequence[Axes], groups: Sequence[Group]) -> None:
     """Scale panels that share their x axis for all of them, not for the last one drawn."""
-    if drawn := [group.pooled.values / 1000 for group in groups if len(group.pooled.values)]:
-        time_scale(axes[0], "x", min(v[0] for v in drawn), max(v[-1] for v in drawn))
+    if any(len(group.pooled.values) for group in groups):
+        metric = groups[0].metric
+        low, high = plots.extent_us([curve(group) for group in groups], metric)
+        ends = [low, high, *deadlines.within_reach(deadlines_of(groups, metric), high)]
+        time_scale(axes[0], "x", min(ends), max(ends))

@@ -9,12 +9,16 @@ from jitterlab.host.files import write_json
 from jitterlab.report.output import write_output
 from jitterlab.studies.claims import VERDICTS
 from jitterlab.studies.drawing import image
+from jitterlab.studies.exhibits import Exhibit
 from jitterlab.studies.measured import caption
 from jitterlab.studies.reproduction import Reproduction
 
 
 def export(found: Reproduction, folder: Path) -> None:
-    tables = {"verdicts": found.verdicts(), "evidence": found.evidence()}
+    tables = {"verdicts": found.verdicts()}
+    if isinstance(account := found.account(), Exhibit):
+        tables["account"] = account
+    tables["evidence"] = found.evidence()
     tables |= {
         name: made for name, make in found.study.tables.items() if (made := make(found.data))
     }

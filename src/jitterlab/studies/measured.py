@@ -7,11 +7,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from jitterlab.analysis.cells import into_cells, unique
+from jitterlab.analysis.cells import Cell, into_cells, unique
 from jitterlab.analysis.distribution import Distribution, describe
+from jitterlab.analysis.gaps import worst_gap_ns
+from jitterlab.analysis.platform_stalls import PlatformStalls, platform_stalls
 from jitterlab.analysis.summary import microseconds
+from jitterlab.analysis.timeliness import Timeliness, timeliness
 from jitterlab.store.record import RunRecord
 from jitterlab.store.run import Run
+from jitterlab.studies.account import never_tried
 from jitterlab.studies.sheet import Conditions, Key, key_of, matches
 from jitterlab.units import SECOND_NS
 
@@ -29,6 +33,18 @@ class Group:
     @cached_property
     def pooled(self) -> Distribution:
         return describe(self.runs, self.metric)
+
+    @cached_property
+    def timeliness(self) -> Timeliness:
+        return timeliness(self.runs, self.pooled)
+
+    @cached_property
+    def platform(self) -> PlatformStalls | None:
+        return platform_stalls(self.runs)
+
+    @property
+    def longest_gap_us(self) -> float | None:
+        return microseconds(self.timeliness.longest_gap_ns)
 
     @property
     def source(self) -> str:
@@ -59,22 +75,36 @@ class Measured:
     ) -> None:
         self.runs = list(runs)
         self.left_out: list[str] = []
+        self.untried: list[Conditions] = []
+        self._rivals: dict[Key, str] = {}
         self._groups: dict[Key, Group] = {}
         self._accounted: dict[Key, Group] = {}
         cells = [(cell, [run for run in cell.valid if run.form]) for cell in into_cells(runs)]
         all_traced = all(_trace(valid[0]) for _, valid in cells if valid)
         for cell, valid in cells:
             if not valid:
+                if never_tried(cell) and (planned := conditions_of(cell.first.record)):
+                    self.untried.append(planned)
                 continue
             conditions, trace = conditions_of(valid[0].record), _trace(valid[0])
             homes = [self._groups] * (all_traced or not trace)
             homes += [self._accounted] * ("server" in trace.get("accounting", []))
             if conditions is None or all(key_of(conditions) in home for home in homes):
                 self.left_out.append(cell.label)
+                if conditions is not None and (all_traced or not trace):
+                    self._note_rival(cell, key_of(conditions))
                 continue
             for home in homes:
                 group = Group(conditions, valid, metric or valid[0].record.metric)
                 home.setdefault(key_of(conditions), group)
+
+    def _note_rival(self, cell: Cell, key: Key) -> None:
+        if cell.first.campaign == self._groups[key].runs[0].campaign:
+            self._rivals.setdefault(key, f"{cell.label} was left out, and may say otherwise")
+
+    def doubt(self, group: Group) -> str | None:
+        """Names a cell of the same campaign whose place this one took."""
+        return self._rivals.get(key_of(group.conditions))
 
     def accounted(self, **where: Any) -> list[Group]:
         """The cells with kernel accounting on the server."""
@@ -122,10 +152,15 @@ def observed(record: RunRecord, *path: str) -> Any:
     return value
 
 
-def worst_us(record: RunRecord, found: Distribution) -> float | None:
-    """The maximum for a claim, in which a lost reply took at least the timeout."""
-    timeout_ns = record.requested.get("probe", {}).get("timeout_ns") if found.lost else None
-    return microseconds(max(filter(None, [found.max_ns, timeout_ns]), default=None))
+def highest_us(runs: Sequence[Run], found: Distribution) -> float | None:
+    """The maximum for a claim: a stall counts, and a lost reply took at least the timeout.
+
+    Where no deadline was missed, a gap only adds the client's wake-up, which the papers leave out.
+    """
+    timeout_ns = runs[0].record.requested.get("probe", {}).get("timeout_ns") if found.lost else None
+    stall_ns = worst_gap_ns(runs) if found.absent or found.late else None
+    times = [found.max_ns, stall_ns, timeout_ns]
+    return microseconds(max(filter(None, times), default=None))
 
 
 def load_label(record: RunRecord) -> str:

@@ -10,9 +10,12 @@ from typing import TypeVar
 
 from matplotlib.figure import Figure
 
+from jitterlab.analysis.cells import discarded, factor_label, ledger_notes
 from jitterlab.analysis.distribution import describe
 from jitterlab.errors import unknown_name
+from jitterlab.report.wording import counted
 from jitterlab.store.run import Run
+from jitterlab.studies.account import doubts_about
 from jitterlab.studies.accounting import receive_entries
 from jitterlab.studies.claims import UNTESTABLE, Finding, Judgement, judge
 from jitterlab.studies.drawing import Picture, styled
@@ -35,9 +38,12 @@ class Absent(str):
 
 
 class Reproduction:
-    def __init__(self, study: Study, runs: Sequence[Run], lab: Path) -> None:
+    def __init__(
+        self, study: Study, runs: Sequence[Run], lab: Path, accept_discarded: bool = False
+    ) -> None:
         self.study = study
         self.parameters = read_parameters(lab)
+        self.accept_discarded = accept_discarded or self.parameters.claims.accept_discarded
         self.data = Data(
             Measured(runs, study.conditions_of, study.metric),
             read_published(lab, study.name) if study.published_entries else [],
@@ -69,8 +75,27 @@ class Reproduction:
             }
             for paper, here in zip(self.on_published, self.on_measured, strict=True)
         ]
-        emulated = "The timing is emulated, so no claim gets a verdict."
-        return Exhibit("Verdicts", rows, emulated * (self.data.measured.source == EMULATED))
+        notes = []
+        if self.data.measured.source == EMULATED:
+            notes.append("The timing is emulated, so no claim gets a verdict.")
+        if attempts := discarded(self.data.measured.runs):
+            notes.append(f"The account names {counted(len(attempts), 'discarded attempt')}.")
+        if self.accept_discarded:
+            notes.append("accept_discarded is set.")
+        return Exhibit("Verdicts", rows, " ".join(notes))
+
+    def account(self) -> Exhibit | Absent:
+        """What the campaign lacks or threw away, and where the platform stalled it."""
+        runs = self.data.measured.runs
+        found = [("not accounted for", text) for text in self._doubts]
+        found += [("note", text) for text in ledger_notes(runs, self.accept_discarded)]
+        for group in self.data.measured.select():
+            if stalls := group.platform:
+                kind = "the platform makes the tail" if stalls.accounts_for_tail else "stalls"
+                found.append((kind, f"{factor_label(group.conditions)}: {stalls.sentence}"))
+        if not found:
+            return Absent("No run is missing, mixed or discarded, and no platform stall was found.")
+        return Exhibit("The account", [{"kind": kind, "what": text} for kind, text in found])
 
     def evidence(self) -> Exhibit:
         """A row for each numeric test behind the verdicts."""
@@ -81,6 +106,7 @@ class Reproduction:
                 "must be": found.check.wanted,
                 "published": _short(stated.value),
                 "measured": _short(found.value),
+                "taken from": _basis(found),
                 "interval": _span(found),
                 "repeats": found.repeats,
                 "result": found.verdict,
@@ -92,7 +118,8 @@ class Reproduction:
         options = self.parameters.claims
         note = (
             f"A claim's intervals hold together at {options.confidence * 100:g}% confidence, and "
-            f"need {options.least_repeats} repeats. A published figure is one run, so it has none."
+            f"need {options.least_repeats} repeats. A published figure is one run, so it has none. "
+            "A maximum includes stalls, and is that of a cell's worst repeat."
         )
         return Exhibit("Evidence", rows, note)
 
@@ -107,19 +134,32 @@ class Reproduction:
 
     @cached_property
     def on_measured(self) -> list[Judgement]:
-        return self._judged(Sheet(self._entries()))
+        untried = self.data.measured.untried
+        return self._judged(Sheet(self._entries(), doubts=self._doubts, untried=untried))
+
+    @cached_property
+    def _doubts(self) -> list[str]:
+        return doubts_about(self.data.measured.runs, self.accept_discarded)
 
     def _judged(self, sheet: Sheet) -> list[Judgement]:
         return [judge(claim, sheet, self.parameters.claims) for claim in self.study.claims]
 
     def _entries(self) -> Iterator[Entry]:
         for group in self.data.measured.select():
+            stalls = group.platform
+            platform = stalls.sentence if stalls and stalls.accounts_for_tail else None
             for place, run in enumerate(group.runs):
                 found = describe([run], group.metric)
                 repeat = place if run.record.repeat is None else run.record.repeat
-                figures = self.study.figures_of(run.record, found)
+                figures = self.study.figures_of([run], found)
                 yield Entry(
-                    group.conditions, figures, repeat, found.slots, group.source == EMULATED
+                    group.conditions,
+                    figures,
+                    repeat,
+                    found.slots,
+                    emulated=group.source == EMULATED,
+                    platform=platform,
+                    doubt=self.data.measured.doubt(group),
                 )
         yield from receive_entries(self.data.measured)
 
@@ -142,6 +182,12 @@ def _short(value: float | None) -> str | None:
         return f"{value:.1e}"
     decimals = 2 - math.floor(math.log10(abs(value))) if value else 0
     return f"{value:.{max(0, decimals)}f}"
+
+
+def _basis(found: Finding) -> str | None:
+    if found.value is None:
+        return None
+    return "worst repeats" if found.on_worst else "all repeats"
 
 
 def _span(found: Finding) -> str | None:

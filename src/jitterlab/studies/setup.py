@@ -18,12 +18,13 @@ _MOST_LISTED = 8
 def setup_table(paper: Mapping[str, str], measured: Measured) -> Exhibit:
     groups = measured.select()
     used = [group.runs[0].record for group in groups]
+    repeats = [run.record for group in groups for run in group.runs]
     records = [run.record for run in measured.runs]
     statuses = Counter(record.status for record in records)
     here: dict[str, Iterable[str]] = {
         "timing": map(_timing, used),
-        "machines": (text for record in used for text in _machines(record)),
-        "kernels": (text for record in used for text in _kernels(record)),
+        "machines": (text for record in repeats for text in _machines(record)),
+        "kernels": (text for record in repeats for text in _kernels(record)),
         "link": (
             _link(record) for record in used if record.metric == "rtt" or len(record.proof) > 1
         ),

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from jitterlab.analysis.distribution import Distribution
 from jitterlab.store.record import RunRecord
+from jitterlab.store.run import Run
 from jitterlab.studies.claims import Claim
 from jitterlab.studies.exhibits import Exhibit
 from jitterlab.studies.measured import Measured
@@ -33,7 +34,7 @@ class Study:
     name: str
     citation: str
     conditions_of: Callable[[RunRecord], Conditions | None]  # None: not a cell of this study.
-    figures_of: Callable[[RunRecord, Distribution], Figures]
+    figures_of: Callable[[Sequence[Run], Distribution], Figures]
     published_entries: Callable[[Data], list[Entry]] | None  # None: the paper has no tables.
     claims: Sequence[Claim]
     tables: Mapping[str, Callable[[Data], Exhibit | None]]

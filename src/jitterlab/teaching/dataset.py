@@ -9,11 +9,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
 from jitterlab import api
 from jitterlab.analysis.cells import Cell, group, into_cells, load, unique
+from jitterlab.analysis.summary import cell_timeliness
+from jitterlab.analysis.timeliness import together
 from jitterlab.errors import InputError
+from jitterlab.report import plots
 from jitterlab.store.measurements import Outcome
 from jitterlab.store.run import Run
 
@@ -91,6 +95,12 @@ class Dataset:
         """The levels of the cell with the highest maximum."""
         row = self.runs.nlargest(1, "max_us")[self.factors].to_dict("records")[0]
         return {str(name): level for name, level in row.items()}
+
+    def mark(self, ax: Axes) -> None:
+        """Add the deadline and the missing slots to a plot that has microseconds on its y axis."""
+        timeliness = [cell_timeliness(cell) for cell in self._cells]
+        plots.mark_linear(ax, "y", timeliness)
+        plots.note_missing(ax, together(timeliness))
 
     def setting(self, name: str) -> Any:
         """A recorded probe option of the first run, such as ``period_ns``."""

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from jitterlab.analysis.distribution import Distribution
+from collections.abc import Sequence
+
+import numpy as np
+
+from jitterlab.analysis.distribution import Distribution, nearest_rank
 from jitterlab.analysis.summary import figures_of
 from jitterlab.store.record import RunRecord
-from jitterlab.studies.measured import Group, load_name, worst_us
+from jitterlab.store.run import Run
+from jitterlab.studies.measured import Group, highest_us, load_name
 from jitterlab.studies.periodic import enough, recurrence, slot_values
 from jitterlab.studies.sheet import Conditions, Entry
-from jitterlab.studies.statistics import lowest
 from jitterlab.studies.study import Data, Figures
 
 STOCK, NORMAL, AFFINITIES, ISOLATION = PROFILES = (
@@ -35,16 +39,26 @@ def conditions_of(record: RunRecord) -> Conditions | None:
     return {"profile": profile, "load" if mode == "ping" else "baseline": load_name(record)}
 
 
-def run_figures(record: RunRecord, found: Distribution) -> Figures:
-    figures, tail = figures_of(found), lowest(found, 99)
+def run_figures(runs: Sequence[Run], found: Distribution) -> Figures:
+    figures = figures_of(found, runs)
     missed = figures["missed_deadlines"]
     rate = None if missed is None or not found.slots else missed / found.slots * 1e6
     return {
         "mean": figures["mean_us"],
-        "max": worst_us(record, found),
-        "p99": tail.max_us if tail else None,
+        "max": highest_us(runs, found),
+        "p99": _p99_us(runs, found),
         "misses": rate,
     }
+
+
+def _p99_us(runs: Sequence[Run], found: Distribution) -> float | None:
+    """Over all slots, with the missing ones as the slowest: they take the run's maximum."""
+    rank = nearest_rank(99, found.slots)
+    if rank > (found.count or 0):
+        return highest_us(runs, found)
+    if rank == found.slots or rank > found.counts.sum():
+        return None  # Too few samples to leave one out, or beyond a histogram's last bin.
+    return float(found.values[np.searchsorted(np.cumsum(found.counts), rank)] / 1000)
 
 
 def published_entries(data: Data) -> list[Entry]:

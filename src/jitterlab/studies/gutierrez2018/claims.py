@@ -32,7 +32,7 @@ def _ratio(figure: str, over: str, under: str, load: Any, sheet: Sheet) -> pd.Se
 
 
 def _worst(profile: str, load: Any, sheet: Sheet) -> pd.Series[float]:
-    return sheet.get("max", max, profile=profile, load=load)
+    return sheet.get("max", profile=profile, load=load)
 
 
 def _misses(profile: str, sheet: Sheet) -> pd.Series[float]:
@@ -62,6 +62,7 @@ CLAIMS = [
                 "maximum under stress, rt-normal (us)",
                 partial(_worst, NORMAL, "stress"),
                 below=DEADLINE_US,
+                ceiling=True,
             ),
         ],
     ),
@@ -101,6 +102,7 @@ CLAIMS = [
                 "maximum under traffic, rt-affinities (us)",
                 partial(_worst, AFFINITIES, _TRAFFIC),
                 below=DEADLINE_US,
+                ceiling=True,
             ),
         ],
     ),

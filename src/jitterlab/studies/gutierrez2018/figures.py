@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from matplotlib.figure import Figure
 
-from jitterlab.analysis.summary import figures_of
+from jitterlab.analysis.summary import microseconds
 from jitterlab.report import plots
 from jitterlab.studies import drawing
 from jitterlab.studies.gutierrez2018.cells import (
@@ -25,17 +25,15 @@ def _histograms(data: Data) -> Figure | None:
     groups = [group for load in LOADS for group in data.measured.select(load=load)]
     if not groups:
         return None
-    figure, axes = drawing.panels("Fig. 3. Round-trip histograms", groups, 2, 2, 2.6, sharex=True)
+    figure, axes = drawing.panels("Fig. 3. Round-trip histograms", groups, 2, 2, 3.1, sharex=True)
     for ax, (load, title) in zip(axes, LOADS.items(), strict=True):
         found = {
             name: data.measured.find(profile=name, load=load) for name in measured_profiles(data)
         }
         drawing.histograms(ax, {name: g for name, g in found.items() if g}, measured_profiles(data))
         ax.set_title(title)
-    for ax in axes[:2]:
-        ax.set_xlabel("")
+        ax.tick_params(labelbottom=True)
     drawing.one_time_scale(axes, groups)
-    drawing.legend_below(figure)
     return figure
 
 
@@ -43,19 +41,21 @@ def _maxima(data: Data) -> Figure:
     groups = [group for load in LOADS for group in data.measured.select(load=load)]
     figure, axes = drawing.panels("Maximum round trip", groups, 1, 2, 3.4, sharey=True)
     paper = {(row["profile"], row["load"]): row["max_us"] for row in data.published}
-    here = {
-        (g.conditions["profile"], g.conditions["load"]): figures_of(g.pooled)["max_us"]
-        for g in groups
-    }
+    cells = {(g.conditions["profile"], g.conditions["load"]): g for g in groups}
+    here = {key: microseconds(group.pooled.max_ns) for key, group in cells.items()}
+    gaps_here = {key: group.longest_gap_us for key, group in cells.items()}
     order = list(dict.fromkeys([*PROFILES, *measured_profiles(data)]))
-    sides = [(PUBLISHED, paper, PROFILES), (data.measured.source, here, measured_profiles(data))]
-    for ax, (title, maxima, profiles) in zip(axes, sides, strict=True):
+    sides = [
+        (PUBLISHED, paper, {}, PROFILES),
+        (data.measured.source, here, gaps_here, measured_profiles(data)),
+    ]
+    for ax, (title, maxima, longest, profiles) in zip(axes, sides, strict=True):
         series = {name: [maxima.get((name, load)) for load in LOADS] for name in profiles}
         colours = [drawing.colour(order.index(name)) for name in profiles]
-        drawing.bars(ax, list(LOADS), series, colours)
-        ax.axhline(DEADLINE_US, color="0.2", linestyle=":", linewidth=1, label="deadline")
+        gaps = {name: [longest.get((name, load)) for load in LOADS] for name in profiles}
+        drawing.bars(ax, list(LOADS), series, colours, gaps)
         ax.set_title(title)
-    drawing.bar_scale(axes)
+    drawing.bar_scale(axes, *[{DEADLINE_US: "deadline 1 ms"}] * len(axes))
     axes[0].set_ylabel(f"round trip ({drawing.MICROSECONDS})")
     drawing.legend_below(figure, columns=5 if order == list(PROFILES) else 4)
     return figure
@@ -72,11 +72,12 @@ def _time_plot(data: Data) -> Figure | None:
         return None
     title = f"Fig. 4. Round trips over time, {group.conditions['profile']}, idle"
     figure, (ax,) = drawing.panels(title, [group], 1, 1, 3)
-    plots.draw_time(ax, group.runs, group.metric)
+    plots.draw_time(ax, group.runs, group.metric, group.timeliness)
     found = ", ".join(
         f"{ms:.1f} ms" if isinstance(ms, float) else ms.replace("few", "few samples")
         for ms in intervals_ms(group)[:10]
     )
+    ax.set_title("", loc="right")  # The figure's title has it.
     ax.set_title(f"periodic interference, by run: {found or 'unknown'}", pad=14)
     return figure
 

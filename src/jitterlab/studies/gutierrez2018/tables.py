@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from jitterlab.analysis.summary import figures_of
+from jitterlab.analysis.summary import figures_of, microseconds
 from jitterlab.studies.accounting import ksoftirqd_share, receive_work
 from jitterlab.studies.exhibits import Exhibit
 from jitterlab.studies.gutierrez2018.cells import (
@@ -31,6 +31,7 @@ def _row(
         "load": load,
         "source": source,
         **{f"{name} (us)": None if us is None else float(us) for name, us in times.items()},
+        "longest gap (us)": figures.get("longest_gap_us"),
         "missed deadlines": figures["missed_deadlines"],
         "lost": figures["lost"],
         "of": slots,
@@ -45,10 +46,15 @@ def _profile_rows(data: Data, profile: str) -> Iterator[dict[str, Any]]:
                 yield _row(load, PUBLISHED, row, row["count"], f"1 x {row['count']:,} samples")
         if group := data.measured.find(profile=profile, load=load):
             found, label = group.pooled, load_label(group.runs[0].record)
-            yield _row(label, group.source, figures_of(found), found.slots, group.length)
+            yield _row(
+                label, group.source, figures_of(found, group.runs), found.slots, group.length
+            )
 
 
-_MISSES = "Here a slot is missed if it is skipped, lost, or answered over 1 ms after it was due."
+_MISSES = (
+    "Here a slot is missed if it is skipped, lost, or answered over 1 ms after it was due. "
+    "The longest gap runs from a slot being due until it, or a later one, was answered."
+)
 
 
 def _paper_table(numeral: str, profile: str, data: Data) -> Exhibit:
@@ -67,13 +73,12 @@ def _baseline(data: Data) -> Exhibit:
     stated = {row["case"]: float(row["value"]) for row in data.stated}
     rows: list[dict[str, Any]] = []
     for profile in PROFILES:
-        sources = [(PUBLISHED, stated.get(profile), "1 x 3600 s")]
+        sources: list[tuple[Any, ...]] = [(PUBLISHED, stated.get(profile), None, "1 x 3600 s")]
         for group in data.measured.select(profile=profile, baseline="idle"):
-            sources.append((group.source, figures_of(group.pooled)["max_us"], group.length))
-        rows += [
-            {"profile": profile, "source": source, "max (us)": top, "length": length}
-            for source, top, length in sources
-        ]
+            top = microseconds(group.pooled.max_ns)
+            sources.append((group.source, top, group.longest_gap_us, group.length))
+        titles = ("source", "max (us)", "longest gap (us)", "length")
+        rows += [{"profile": profile, **dict(zip(titles, row, strict=True))} for row in sources]
     return Exhibit("The cyclictest baseline", rows, decimals=0)
 
 

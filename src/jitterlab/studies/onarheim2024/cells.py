@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Sequence
 from typing import Any
 
 from jitterlab.analysis.distribution import Distribution
 from jitterlab.analysis.summary import microseconds
 from jitterlab.plan.devices import CARDS
 from jitterlab.store.record import RunRecord
-from jitterlab.studies.measured import Group, load_name, worst_us
+from jitterlab.store.run import Run
+from jitterlab.studies.measured import Group, highest_us, load_name
 from jitterlab.studies.sheet import Conditions
 from jitterlab.studies.study import Data, Figures
 from jitterlab.units import format_duration
@@ -57,12 +59,22 @@ def _under_test(asked: dict[str, Any]) -> Conditions:
     return {"transport": transport, **placement}
 
 
-def run_figures(record: RunRecord, found: Distribution) -> Figures:
-    return {"mean": microseconds(found.mean_ns), "max": worst_us(record, found)}
+def run_figures(runs: Sequence[Run], found: Distribution) -> Figures:
+    return {"mean": microseconds(found.mean_ns), "max": highest_us(runs, found)}
 
 
 def time_us(group: Group | None, figure: str) -> float | None:
     return microseconds(getattr(group.pooled, f"{figure}_ns")) if group else None
+
+
+def gap_us(group: Group | None, figure: str = "max") -> float | None:
+    """The longest gap, which stands beside a maximum and no other figure."""
+    return group.longest_gap_us if group and figure == "max" else None
+
+
+def stalled_max_us(group: Group) -> float | None:
+    """The maximum as a claim takes it, stalls included."""
+    return highest_us(group.runs, group.pooled)
 
 
 def groups_with(data: Data, *names: str, **where: Any) -> list[Group]:
@@ -76,5 +88,5 @@ def of_one_driver(groups: list[Group]) -> list[Group]:
 
 def worst_first(data: Data, **where: Any) -> list[Group]:
     return sorted(
-        groups_with(data, "stressor", **where), key=lambda group: -(time_us(group, "max") or 0)
+        groups_with(data, "stressor", **where), key=lambda group: -(stalled_max_us(group) or 0)
     )

@@ -29,8 +29,8 @@ _LEAST_STRESSORS = 20  # The fewest of which 95% leaves one out.
 
 def _matrix(sheet: Sheet, transport: str) -> dict[str, Any]:
     """The periods and loads that were measured, as every placement must then have them."""
-    loads = sheet.levels("load", transport=transport, **BEST)
-    periods = sheet.levels("period", transport=transport, load=loads[0], **BEST)
+    loads = sheet.every("load", transport=transport, **BEST)
+    periods = sheet.every("period", transport=transport, load=loads[0], **BEST)
     return {"transport": transport, "period": periods, "load": loads}
 
 
@@ -61,8 +61,9 @@ def _loaded(loads: Sequence[str]) -> list[str]:
 def _leak(transport: str, sheet: Sheet) -> pd.Series[float]:
     cells = _matrix(sheet, transport) | BEST
     loads = _loaded(cells.pop("load"))
-    loaded, idle = (sheet.get("max", load=load, **cells) for load in (loads, "idle"))
-    return loaded.div(idle)
+    # The highest of four loaded cells would beat one idle cell by chance, so take their median.
+    by_load = pd.concat([sheet.get("max", load=load, **cells) for load in loads], axis=1)
+    return by_load.median(axis=1, skipna=False).div(sheet.get("max", load="idle", **cells))
 
 
 def _period_over_load(transport: str, sheet: Sheet) -> pd.Series[float]:
@@ -83,7 +84,7 @@ def _tickless(migration: str, sheet: Sheet) -> pd.Series[float]:
 
 
 def _migration_off(cpu: str, sheet: Sheet) -> pd.Series[float]:
-    loads = ["idle", *_loaded(sheet.levels("load", migration="off", cpu=cpu))]
+    loads = ["idle", *_loaded(sheet.every("load", migration="off", cpu=cpu))]
     top = partial(sheet.get, "max", cpu=cpu, load=loads)
     return top(migration="off") / top(migration="on")
 
@@ -91,7 +92,7 @@ def _migration_off(cpu: str, sheet: Sheet) -> pd.Series[float]:
 def _share_above(reference: str | None, sheet: Sheet) -> pd.Series[float]:
     """The share of stressors whose maximum is above a load's, or else reaches the bound."""
     cell = {"transport": "udp", "period": "10ms", **BEST}
-    stressors = sheet.levels("stressor", **cell)
+    stressors = sheet.every("stressor", **cell)
     maxima = pd.concat([sheet.get("max", stressor=name, **cell) for name in stressors], axis=1)
     if len(stressors) < _LEAST_STRESSORS:
         raise UntestableError(f"needs {_LEAST_STRESSORS} stressors, has {len(stressors)}")
@@ -109,7 +110,7 @@ def _device(sheet: Sheet, transport: str, **where: str) -> dict[str, Any]:
     cell = {"transport": transport, **best, "wait": INTERRUPT, **where}
     drivers = sheet.levels("driver", load="idle", **cell)
     cell["driver"] = UNMODIFIED if UNMODIFIED in drivers else drivers[0]
-    periods, loads = sheet.levels("period", load="idle", **cell), sheet.levels("load", **cell)
+    periods, loads = sheet.every("period", load="idle", **cell), sheet.every("load", **cell)
     return cell | {"period": periods, "load": loads}
 
 
@@ -180,7 +181,7 @@ CLAIMS = [
     Claim(
         "isolation-not-total",
         "Isolation is never total: load on the other CPUs shows",
-        _by_transport("maximum with both isolated, loaded / idle", _leak),
+        _by_transport("maximum with both isolated, the median load / idle", _leak),
     ),
     Claim(
         "migration-off-helps",
@@ -211,6 +212,7 @@ CLAIMS = [
                 lambda sheet: (100 * _share_above(None, sheet)).round(),
                 below=5.5,
                 log=False,
+                ceiling=True,
             )
         ],
     ),

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from jitterlab.report import plots
+from jitterlab.report import deadlines, plots
 from jitterlab.studies import drawing
 from jitterlab.studies.measured import Group
 from jitterlab.studies.onarheim2024 import softirqs
@@ -23,8 +24,10 @@ from jitterlab.studies.onarheim2024.cells import (
     PLACEMENTS,
     POLLING,
     UNMODIFIED,
+    gap_us,
     groups_with,
     of_one_driver,
+    stalled_max_us,
     time_us,
     worst_first,
 )
@@ -43,6 +46,19 @@ def _periods(groups: Sequence[Group]) -> list[str]:
     return sorted({group.conditions["period"] for group in groups}, key=parse_duration)
 
 
+def _bars(
+    ax: Axes,
+    ticks: Sequence[str],
+    cells: Mapping[str, Sequence[Group | None]],
+    name: str,
+    colours: Sequence[str] | None = None,
+) -> None:
+    """A bar for one figure of each cell."""
+    series = {label: [time_us(group, name) for group in own] for label, own in cells.items()}
+    gaps = {label: [gap_us(group, name) for group in own] for label, own in cells.items()}
+    drawing.bars(ax, ticks, series, colours, gaps)
+
+
 def _wakeups(number: int, migration: str, data: Data) -> Figure | None:
     groups = data.measured.select(migration=migration)
     if not groups:
@@ -51,9 +67,9 @@ def _wakeups(number: int, migration: str, data: Data) -> Figure | None:
     figure, axes = drawing.panels(title, groups, 1, 2, 2.6)
     loads, find = _ordered_loads(groups), partial(data.measured.find, migration=migration)
     for ax, name in zip(axes, ("max", "mean"), strict=True):
-        series = {cpu: [time_us(find(cpu=cpu, load=load), name) for load in loads] for cpu in CPUS}
-        drawing.bars(ax, loads, series, _SHADES[1::2])
-        drawing.bar_scale([ax])
+        cells = {cpu: [find(cpu=cpu, load=load) for load in loads] for cpu in CPUS}
+        _bars(ax, loads, cells, name, _SHADES[1::2])
+        drawing.bar_scale([ax], drawing.deadlines_of(groups))
         ax.set(title=NAMES[name], ylabel=drawing.MICROSECONDS)
     drawing.legend_below(figure)
     return figure
@@ -66,13 +82,11 @@ def _migration(data: Data) -> Figure | None:
     figure, (ax,) = drawing.panels("Fig. 4.3. Highest wake-up latency", groups, 1, 1, 2.6)
     cells = [{"cpu": cpu, "load": load} for cpu in CPUS for load in _ordered_loads(groups)]
     series = {
-        f"timer migration {state}": [
-            time_us(data.measured.find(migration=state, **cell), "max") for cell in cells
-        ]
+        f"timer migration {state}": [data.measured.find(migration=state, **cell) for cell in cells]
         for state in ("on", "off")
     }
-    drawing.bars(ax, ["{cpu}, {load}".format(**cell) for cell in cells], series)
-    drawing.bar_scale([ax])
+    _bars(ax, ["{cpu}, {load}".format(**cell) for cell in cells], series, "max")
+    drawing.bar_scale([ax], drawing.deadlines_of(groups))
     ax.set_ylabel(drawing.MICROSECONDS)
     drawing.legend_below(figure)
     return figure
@@ -91,17 +105,16 @@ def _by_period(
     figure, axes = drawing.panels(title, groups, 1, len(periods), 3, sharey=True)
     for ax, period in zip(axes, periods, strict=True):
 
-        def height(cell: dict[str, Any], period: str = period) -> float | None:
+        def find(cell: dict[str, Any], period: str = period) -> Group | None:
             wanted = {**cell, "period": period}.items()
-            return time_us(
-                next((g for g in groups if wanted <= g.conditions.items()), None), figure_name
-            )
+            return next((g for g in groups if wanted <= g.conditions.items()), None)
 
-        drawing.bars(ax, ticks, {k: list(map(height, v)) for k, v in series.items()}, colours)
+        _bars(ax, ticks, {k: list(map(find, v)) for k, v in series.items()}, figure_name, colours)
         ax.set_title(f"period {period}")
-    drawing.bar_scale(axes)
+    by_panel = [[g for g in groups if g.conditions["period"] == period] for period in periods]
+    drawing.bar_scale(axes, *map(drawing.deadlines_of, by_panel))
     axes[0].set_ylabel(f"round trip ({drawing.MICROSECONDS})")
-    drawing.legend_below(figure, columns=2)
+    drawing.legend_below(figure, columns=3)
     return figure
 
 
@@ -161,12 +174,14 @@ def _sweep(number: int, transport: str, data: Data, **wait: str) -> Figure | Non
     title = f"{lead}Fig. 4.{number}. {what} against {len(groups)} stressors"
     figure, axes = drawing.panels(title, groups, 1, 2, 2.6)
     for ax, name in zip(axes, ("mean", "max"), strict=True):
-        values = np.array([time_us(group, name) for group in groups], float)
+        times = [stalled_max_us(g) if name == "max" else time_us(g, name) for g in groups]
+        values = np.array(times, float)
         low, high = np.nanmin(values), np.nanmax(values)
-        drawing.time_scale(ax, "x", low, high)
+        plots.scale_with_deadlines(ax, "x", low, high, [g.timeliness for g in groups], "response")
         spaced = np.geomspace if ax.get_xscale() == "log" else np.linspace
         ax.hist(values, list(spaced(low * 0.99, high * 1.01, 31)), color=drawing.colour(0))
-        ax.set(xlabel=f"{NAMES[name]} round trip ({drawing.MICROSECONDS})", ylabel="stressors")
+        what = "highest round trip or gap" if name == "max" else "mean round trip"
+        ax.set(xlabel=f"{what} ({drawing.MICROSECONDS})", ylabel="stressors")
         ax.locator_params(axis="y", integer=True)
     return figure
 
@@ -176,9 +191,14 @@ def _worst_stressors(data: Data) -> Figure | None:
     if not groups:
         return None
     title = f"Fig. A.5. The {len(groups)} worst stressors for UDP"
-    figure, (ax,) = drawing.panels(title, groups, 1, 1, 0.4 + 0.2 * len(groups))
+    figure, (ax,) = drawing.panels(title, groups, 1, 1, 0.7 + 0.2 * len(groups))
     names = [plots.literal(str(group.conditions["stressor"])) for group in groups]
     ax.barh(names, [time_us(group, "max") or 0 for group in groups], color=drawing.colour(0))
+    gaps = np.array([gap_us(group) for group in groups], float)
+    ax.plot(gaps, names, color="0.15", label="longest gap", **deadlines.GAP_LOOK)
+    drawing.linear_deadlines(ax, "x", groups)
+    plots.missing_by_row(ax, [group.timeliness for group in groups])
+    drawing.legend_below(figure)
     ax.invert_yaxis()
     ax.grid(axis="y", visible=False)
     drawing.plain_ticks(ax.xaxis)

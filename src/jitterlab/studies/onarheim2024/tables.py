@@ -16,6 +16,7 @@ from jitterlab.studies.onarheim2024.cells import (
     POLLING,
     groups_with,
     of_one_driver,
+    stalled_max_us,
     time_us,
     worst_first,
 )
@@ -33,8 +34,11 @@ def _table(title: str, groups: list[Group]) -> Exhibit | None:
     def row(group: Group) -> dict[str, Any]:
         load = {"load": load_label(group.runs[0].record)} if "load" in group.conditions else {}
         times = {f"{name} (us)": time_us(group, name) for name in ("mean", "max")}
-        counts = {"samples": group.pooled.count, "lost": group.pooled.lost, "length": group.length}
-        return {**group.conditions, **load, "source": group.source, **times, **counts}
+        times["longest gap (us)"] = group.longest_gap_us
+        found = group.pooled
+        counts = {"samples": found.count, "lost": found.lost, "skipped": found.skipped}
+        source = {"source": group.source}
+        return {**group.conditions, **load, **source, **times, **counts, "length": group.length}
 
     return Exhibit(title, [row(group) for group in groups]) if groups else None
 
@@ -57,7 +61,7 @@ def _beside(stated: Row, data: Data) -> str:
     groups = of_one_driver(groups_with(data, "stressor", **where))
     if not groups:
         return "not measured in this campaign"
-    maxima = [time_us(group, "max") or np.inf for group in groups]
+    maxima = [stalled_max_us(group) or np.inf for group in groups]
     if stated["relation"] == "exactly":
         return f"{max(maxima):,.0f} us over {len(groups)} stressors ({groups[0].source})"
     under = sum(highest < stated["value"] for highest in maxima)
@@ -77,7 +81,7 @@ def _stated(data: Data) -> Exhibit:
         }
         for row in data.stated
     ]
-    return Exhibit("Figures that the thesis states in prose", rows)
+    return Exhibit("Figures that the thesis states in prose", rows, "Maxima here include stalls.")
 
 
 TABLES: dict[str, Callable[[Data], Exhibit | None]] = {

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from jitterlab.analysis.distribution import Distribution
+from jitterlab.analysis.gaps import worst_gap_ns
 from jitterlab.analysis.summary import microseconds
 from jitterlab.report import plots
 from jitterlab.store.record import RunRecord
-from jitterlab.studies.measured import EMULATED, PUBLISHED, observed
+from jitterlab.store.run import Run
+from jitterlab.studies.measured import EMULATED, PUBLISHED, highest_us, observed
 from jitterlab.studies.sheet import Conditions, Entry
 from jitterlab.studies.statistics import (
     EXTENDED_FRAME,
@@ -68,9 +70,11 @@ def _with_stack(
     return figures
 
 
-def run_figures(record: RunRecord, found: Distribution) -> Figures:
-    probe, body = record.requested["probe"], lowest(found, 99.9)
-    figures = {"min": microseconds(found.min_ns), "max": microseconds(found.max_ns)}
+def run_figures(runs: Sequence[Run], found: Distribution) -> Figures:
+    record, body = runs[0].record, lowest(found, 99.9)
+    probe = record.requested["probe"]
+    figures = {"min": microseconds(found.min_ns), "max": highest_us(runs, found)}
+    figures |= {"slowest": microseconds(found.max_ns), "gap": microseconds(worst_gap_ns(runs))}
     figures |= {"mean": body.mean_us if body else None, "sd": body.sd_us if body else None}
     return _with_stack(figures, probe["transport"], probe["size"], link_rate(record))
 
@@ -122,9 +126,7 @@ def measured_grids(data: Data, kind: str = "") -> Iterator[Grid]:
         for link in sorted(data.measured.levels("link", system=system)):
             groups = data.measured.select(system=system, link=link)
             cells = {
-                (g.conditions["transport"], g.conditions["size"]): run_figures(
-                    g.runs[0].record, g.pooled
-                )
+                (g.conditions["transport"], g.conditions["size"]): run_figures(g.runs, g.pooled)
                 for g in groups
             }
             yield Grid(groups[0].source, system, link, cells)

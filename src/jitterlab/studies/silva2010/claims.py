@@ -40,7 +40,7 @@ def _cost(over: str, under: str, sheet: Sheet, speed: str | None = None) -> pd.S
 
 def _rt_effect(figure: str, sheet: Sheet) -> pd.Series[float]:
     where: dict[str, Any] = {"link": _place(sheet, RT)["link"], "transport": TRANSPORTS}
-    where |= {"size": SIZES} | ({"combine": max} if figure == "max" else {})
+    where["size"] = SIZES
     return sheet.get(figure, system=RT, **where) / sheet.get(figure, system=STOCK, **where)
 
 

@@ -43,9 +43,11 @@ def _delays(number: int, kind: str, data: Data) -> Figure:
     figure, axes = drawing.panels(title, groups, 1, len(titles), 3.2 if groups else 2.4)
     for grid in grids:
         _curves(axes[titles.index(grid.title)], grid, "mean", "-" if grid.link == DIRECT else "--")
+    for ax in axes[1:]:  # The first is the paper's, which has no deadline.
+        drawing.linear_deadlines(ax, "y", groups)
     for ax in axes:
         ax.set_ylabel(f"round trip ({drawing.MICROSECONDS})")
-        ax.set_ylim(0, ax.get_ylim()[1] * 1.05)
+        ax.set_ylim(0, ax.get_ylim()[1] * 1.1)
     drawing.legend_below(figure, columns=6)
     return figure
 
@@ -60,7 +62,7 @@ def _patterns(data: Data) -> Figure | None:
         return None
     figure, axes = drawing.panels("Fig. 7. Round trips over time", groups, len(groups), 1, 2.3)
     for ax, group in zip(axes, groups, strict=True):
-        plots.draw_time(ax, group.runs, group.metric)
+        plots.draw_time(ax, group.runs, group.metric, group.timeliness)
         label = "{system}, {link}, UDP, {size} B".format(**group.conditions)
         ax.set_title(plots.literal(label), pad=11)
     return figure

@@ -48,7 +48,7 @@ def _paper_table(number: int, kind: str, data: Data) -> Exhibit:
 
 
 def _extremes(data: Data) -> Exhibit | None:
-    rows = _rows(list(measured_grids(data)), {"min": "min", "max": "max"})
+    rows = _rows(list(measured_grids(data)), {"min": "min", "slowest": "max", "gap": "longest gap"})
     stated = ", ".join(f"{row['value']} on {row['case']}" for row in data.stated)
     note = f"{_here(data)} The paper states only its highest maxima: {stated}."
     return Exhibit("Extremes of all round trips, in microseconds", rows, note) if rows else None

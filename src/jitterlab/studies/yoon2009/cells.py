@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from jitterlab.analysis.distribution import Distribution
+from jitterlab.analysis.gaps import worst_gap_ns
 from jitterlab.analysis.summary import microseconds
 from jitterlab.store.record import RunRecord
+from jitterlab.store.run import Run
 from jitterlab.studies.measured import Group, load_name
 from jitterlab.studies.sheet import Conditions, Entry
 from jitterlab.studies.statistics import lowest
@@ -44,8 +47,11 @@ def _excesses(periods_us: dict[str, float | None]) -> dict[str, float | None]:
     }
 
 
-def run_figures(record: RunRecord, found: Distribution) -> Figures:
-    periods = {"mean": microseconds(found.mean_ns), "max": microseconds(found.max_ns)}
+def run_figures(runs: Sequence[Run], found: Distribution) -> Figures:
+    record, longest_ns = runs[0].record, found.max_ns
+    if found.absent:  # No period shows a stall at either end of a run, or a frame that was lost.
+        longest_ns = max(longest_ns or 0, PERIOD_NS + (worst_gap_ns(runs) or 0))
+    periods = {"mean": microseconds(found.mean_ns), "max": microseconds(longest_ns)}
     tails = {f"p{p}": getattr(lowest(found, p), "max_us", None) for p in _TAILS}
     figures = _excesses(periods | tails)
     if "reaction_mean_cycles" in record.counts:

@@ -7,7 +7,7 @@ from functools import partial
 
 from matplotlib.figure import Figure
 
-from jitterlab.report import plots
+from jitterlab.report import deadlines, plots
 from jitterlab.studies import drawing
 from jitterlab.studies.measured import PUBLISHED
 from jitterlab.studies.study import Data
@@ -21,11 +21,12 @@ def _distribution(number: int, load: str, data: Data) -> Figure | None:
     title = f"Figure {number}. Distribution of control periods, {load}"
     rows = -(-len(groups) // 3)
     figure, axes = drawing.panels(
-        title, list(groups.values()), rows, 3, 1.8, sharex=True, sharey=True
+        title, list(groups.values()), rows, 3, 2.1, sharex=True, sharey=True
     )
     for ax, (tuning, group) in zip(axes, groups.items(), strict=False):
-        plots.draw_histogram(ax, [(tuning, group.pooled)], [group.metric])
-        ax.set_title(tuning)
+        plots.draw_histogram(ax, [drawing.curve(group, tuning)], [group.metric])
+        ax.set_title("", loc="right")
+        ax.set_title(f"{tuning}\n{deadlines.missing_text(group.timeliness)}", fontsize="small")
         ax.tick_params(labelbottom=True)
     drawing.one_time_scale(axes, list(groups.values()))
     axes[0].set_ylim(0.5, 2 * max(10, *(group.pooled.count or 0 for group in groups.values())))
@@ -43,13 +44,14 @@ def _overshoot(data: Data) -> Figure:
         for e in published_entries(data)
         if e.conditions["load"] == LOADED
     }
-    here = {tuning: run_figures(g.runs[0].record, g.pooled) for tuning, g in groups.items()}
-    sides = [(PUBLISHED, paper), (data.measured.source, here)]
-    for ax, (source, cells) in zip(axes, sides, strict=True):
+    here = {tuning: run_figures(g.runs, g.pooled) for tuning, g in groups.items()}
+    gaps_here = {"max": [group.longest_gap_us for group in groups.values()]}
+    sides = [(PUBLISHED, paper, {}), (data.measured.source, here, gaps_here)]
+    for ax, (source, cells, gaps) in zip(axes, sides, strict=True):
         series = {name: [cell[name] for cell in cells.values()] for name in ("mean", "p99", "max")}
-        drawing.bars(ax, list(cells), series)
+        drawing.bars(ax, list(cells), series, gaps=gaps)
         ax.set_title(source)
-    drawing.bar_scale(axes)
+    drawing.bar_scale(axes, {}, drawing.deadlines_of(list(groups.values())))
     axes[0].set_ylabel(f"period minus 1 ms ({drawing.MICROSECONDS})")
     drawing.legend_below(figure)
     return figure

@@ -23,6 +23,8 @@ def _measured_column(group: Group) -> dict[tuple[str, str], Any]:
         trimmed = lowest(group.pooled, percent)
         for name in ("max", "mean", "sd"):
             column[f"{percent}%", name] = getattr(trimmed, f"{name}_us", _UNRESOLVED)
+    column["all", "longest gap"] = group.longest_gap_us
+    column["all", "missing slots"] = group.timeliness.missing
     return column | {("all", "samples"): group.pooled.count}
 
 
@@ -42,7 +44,8 @@ def _table_rows(data: Data, load: str) -> Iterator[dict[str, Any]]:
         source_of(list(groups.values())): {t: _measured_column(g) for t, g in groups.items()},
     }
     lines = [(f"{percent}%", name) for percent in _RANGES for name in ("max", "mean", "sd")]
-    for line in [("all", "min"), *lines, ("all", "samples")]:
+    totals = [("all", name) for name in ("longest gap", "missing slots", "samples")]
+    for line in [("all", "min"), *lines, *totals]:
         for source, columns in sources.items():
             cells = {t: columns.get(t, {}).get(line) for t in dict.fromkeys([*TUNINGS, *groups])}
             if any(cell is not None for cell in cells.values()):
