@@ -21,6 +21,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from jitterlab.ablation import level_label
 from jitterlab.errors import InputError, unknown_name
 from jitterlab.store.find import PathLike, find_runs
 from jitterlab.store.ledger import (
@@ -197,7 +198,7 @@ def short_marks(origin: str | None, flags: Sequence[str]) -> list[str]:
 
 
 def factor_label(factors: Mapping[str, Any]) -> str:
-    return " ".join(f"{name}={plain(value)}" for name, value in factors.items())
+    return " ".join(level_label(name, plain(value)) for name, value in factors.items())
 
 
 def factor_key(factors: Mapping[str, Any]) -> str:

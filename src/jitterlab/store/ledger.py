@@ -31,6 +31,7 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from jitterlab.ablation import level_label
 from jitterlab.errors import InputError
 from jitterlab.store import consistency
 from jitterlab.store.campaign import CAMPAIGN_NAME, read_campaign
@@ -130,7 +131,7 @@ class SlotState:
 
     @property
     def label(self) -> str:
-        levels = [f"{axis}={level}" for axis, level in self.factors.items()]
+        levels = [level_label(axis, str(level)) for axis, level in self.factors.items()]
         return " ".join([*filter(None, [self.bench]), *levels, f"repeat {self.repeat}"])
 
 
