@@ -159,7 +159,12 @@ def find_period(runs: Sequence[Stalls]) -> Period | None:
         # Gaps come in whole slots, and leaders stand a little more evenly than chance has it.
         by_chance = 1.2 * (2 * tolerance + slot_ns / trials)
         pairs, close = counts[:, 0], counts[:, place]
-        chances = np.where(close >= _LEAST_PAIRS, bdtrc(close - 1, pairs, by_chance), 1).min(axis=0)
+        telling = close >= np.maximum(_LEAST_PAIRS, by_chance * pairs)
+        chances = np.ones(close.shape)
+        chances[telling] = bdtrc(
+            close[telling] - 1, pairs[telling], np.broadcast_to(by_chance, close.shape)[telling]
+        )
+        chances = chances.min(axis=0)
         best = min(best, (float(chances.min()), float(trials[chances.argmin()])))
     chance, period_ns = best
     tested = np.count_nonzero(counts[:, 0] >= _LEAST_PAIRS) * len(_TOLERANCES)
@@ -184,33 +189,54 @@ def _reach(run: Stalls) -> NDArray[np.float64]:
     return np.array(reach)
 
 
+def _neighbours(run: Stalls, reach: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Each pair of stalls that are ever successive leaders: its gap, and for which periods."""
+    pairs = []
+    visible: list[tuple[int, float]] = []
+    for start, own in zip(run.start_ns.tolist(), reach.tolist(), strict=True):
+        between = 0.0
+        while visible:
+            earlier, theirs = visible[-1]
+            pairs.append((start - earlier, 2 * between, 2 * min(own, theirs)))
+            if theirs > own:
+                break
+            between = visible.pop()[1]
+        visible.append((start, own))
+    return np.array(pairs).T
+
+
 def _count_gaps(run: Stalls, reach: NDArray[np.float64], trials: NDArray[np.float64]) -> Ints:
     """For each trial period: the gaps under one and a half, and those within each tolerance."""
-    counts = np.zeros((1 + len(_TOLERANCES), len(trials)), np.int64)
-    widths = np.array([0.5, *_TOLERANCES])[:, None]
-    starts = run.start_ns
-    for place, period_ns in enumerate(trials):
-        leads = reach > period_ns / 2
-        starts, reach = starts[leads], reach[leads]
-        if len(starts) < 2:
-            break
-        counts[:, place] = (abs(np.diff(starts) / period_ns - 1) <= widths).sum(axis=1)
-    return counts
+    gap, least, most = _neighbours(run, reach)
+    counts = []
+    for width in (0.5, *_TOLERANCES):
+        low, high = np.maximum(least, gap / (1 + width)), np.minimum(most, gap / (1 - width))
+        begun, ended = (
+            np.sort(end[low < high]).searchsorted(trials, "right") for end in (low, high)
+        )
+        counts.append(begun - ended)
+    return np.array(counts)
 
 
 def _describe(
     runs: Sequence[Stalls], reaches: Sequence[NDArray[np.float64]], period_ns: float
 ) -> Period:
-    """A leader keeps the period if its neighbour is one, two or three periods away."""
-    gaps_ns, lengths_ns = [], []
+    """A leader keeps the period if its neighbour is one, two or three periods away.
+
+    A repeat in which few do, and so by chance, is left out.
+    """
+    found = []
     for run, reach in zip(runs, reaches, strict=True):
         leads = reach > period_ns / 2
         gaps = np.diff(run.start_ns[leads])
         turns = np.clip(np.round(gaps / period_ns), 1, 3)
         close = abs(gaps - turns * period_ns) <= _TOLERANCES[-1] * period_ns + run.slot_ns / 2
-        gaps_ns.append((gaps / turns)[close])
-        lengths_ns.append(run.length_ns[leads][np.append(close, False) | np.append(False, close)])
-    lengths = np.concatenate(lengths_ns)
+        keeping = np.append(close, False) | np.append(False, close)
+        kept = close.sum() / (len(close) + 1)
+        found.append((kept, (gaps / turns)[close], run.length_ns[leads][keeping]))
+    least = max(kept for kept, _, _ in found) / 2
+    gaps = np.concatenate([own for kept, own, _ in found if kept >= least])
+    lengths = np.concatenate([own for kept, _, own in found if kept >= least])
     waiting = sum(np.square(run.length_ns, dtype=float).sum() for run in runs)
     share = np.square(lengths, dtype=float).sum() / waiting
-    return Period(round(np.concatenate(gaps_ns).mean()), round(np.median(lengths)), float(share))
+    return Period(round(gaps.mean()), round(np.median(lengths)), float(share))
