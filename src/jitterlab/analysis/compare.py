@@ -210,6 +210,6 @@ def _metrics(sides: _Sides, metric: str | None) -> list[str]:
     named = unique(name for names in own for name in names)
     if len(set(named) - {"latency"}) > 1 or any(len(names) > 1 for names in own):
         raise InputError(f"the runs measure {' and '.join(named)}; choose one with --metric")
-    if all("response" in run.metrics for side in sides for run in side):
+    if all(run.deadline_metric == "response" for side in sides for run in side):
         return ["response", "response"]
     return [names[0] for names in own]

@@ -95,6 +95,7 @@ def describe(
     else:
         result = _pooled([describe([run], metric) for run in runs])
     result.lost = combine(sum, (run.record.counts.get("lost") for run in runs))
+    result.skipped = combine(sum, (run.record.counts.get("skipped") for run in runs))
     return result
 
 

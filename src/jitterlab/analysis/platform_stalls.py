@@ -103,7 +103,7 @@ def platform_stalls(
 
 def _stalls_of(run: Run, deadline_ns: int | None, metric: str | None) -> Stalls | None:
     """None if the run has none."""
-    metric = metric or ("response" if "response" in run.metrics else run.record.metric)
+    metric = metric or run.deadline_metric
     if not run.form or metric not in run.metrics:
         return None
     deadline_ns = deadline_ns or _tail_ns(run, metric)
