@@ -11,6 +11,8 @@
 
     - name: Bring the local lab up
       ansible.builtin.include_role: {name: local_lab, tasks_from: up}
+      vars:
+        local_lab_process: "{{ __opened.process }}"
       when: jitterlab_lab | default('') == 'local' and not ansible_check_mode
 
 # localhost takes part in each play, so that the playbook reaches its end even if every host fails.

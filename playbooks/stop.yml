@@ -10,6 +10,8 @@
 
     - name: Bring the local lab up, in case it holds runs
       ansible.builtin.include_role: {name: local_lab, tasks_from: up}
+      vars:
+        local_lab_process: "{{ __opened.process }}"
       when: jitterlab_lab | default('') == 'local'
 
 - name: Stop
@@ -18,19 +20,27 @@
   vars:
     __campaign: "{{ hostvars.localhost.__opened }}"
   tasks:
-    - name: Stop and collect
+    - name: Stop measuring
       when: inventory_hostname in __campaign.hosts
       block:
         - name: End the runner
           jitterlab_host: {step: stop}
-
-        - name: Fetch the runs
-          ansible.builtin.import_tasks: tasks/collect.yml
-      rescue:
+      rescue: &rescue
         - name: Note the failure
           jitterlab_host:
             step: fail
             message: "{{ ansible_failed_result.msg | default('failed') }}"
+
+    - name: Let the campaign's own playbook finish
+      jitterlab_campaign: {step: take_over}
+      when: inventory_hostname == 'localhost'
+
+    - name: Collect what is left
+      when: inventory_hostname in __campaign.hosts
+      block:
+        - name: Fetch the runs
+          ansible.builtin.import_tasks: tasks/collect.yml
+      rescue: *rescue
 
 - name: Finish
   ansible.builtin.import_playbook: plays/finish.yml

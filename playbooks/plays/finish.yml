@@ -17,6 +17,7 @@
           ansible.builtin.include_role: {name: local_lab, tasks_from: down}
           vars:
             local_lab_campaign: "{{ __campaign.name }}"
+            local_lab_process: "{{ __campaign.process }}"
           when: jitterlab_lab | default('') == 'local'
       always:
         - name: Sum up

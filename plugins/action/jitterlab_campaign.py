@@ -1,5 +1,6 @@
 """Take one step of a campaign on the controller."""
 
+import contextlib
 import os
 import tempfile
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any
 
 from ansible import constants
 
-from jitterlab.control import closing, opening
+from jitterlab.control import closing, opening, stopping
 from jitterlab.control.action import LabAction
 from jitterlab.control.session import Session
 from jitterlab.errors import InputError, LabError
@@ -40,7 +41,12 @@ class ActionModule(LabAction):
     def _handle(self, session: Session) -> dict[str, Any]:
         session.save()
         hosts = [host for bench in session.benches.values() for host in bench.hosts.values()]
-        return {"session": str(session.folder), "name": session.name, "hosts": hosts}
+        return {
+            "session": str(session.folder),
+            "name": session.name,
+            "hosts": hosts,
+            "process": session.controller,
+        }
 
     def _open(self) -> dict[str, Any]:
         session = self._new_session()
@@ -56,7 +62,14 @@ class ActionModule(LabAction):
         session.name = check_name("campaign", session.name or opening.only_unfinished(session))
         if self._task.check_mode:
             raise InputError("stopping has no check mode")
+        with contextlib.suppress(OSError):  # With a full disk, ending the runner has to do.
+            session.incoming.ask_to_stop()
         return self._handle(session)
+
+    def _take_over(self) -> dict[str, Any]:
+        patience_s = float(self.var("jitterlab_stop_seconds", stopping.PATIENCE_S))
+        stopping.take_over(self._session(), patience_s, self.say)
+        return {}
 
     def _schedule(self) -> dict[str, Any]:
         session = self._session()

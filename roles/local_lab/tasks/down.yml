@@ -3,6 +3,7 @@
     function: netns.down
     name: "{{ local_lab_name }}"
     campaign: "{{ local_lab_campaign }}"
+    process: "{{ local_lab_process }}"
   register: __local_lab_down
 
 - name: Say why the lab stays

@@ -8,16 +8,18 @@ import time
 from functools import partial
 from typing import Any
 
-from jitterlab.control import collecting, watching
+from jitterlab.control import collecting, resuming, watching
 from jitterlab.control.action import LabAction
 from jitterlab.control.opening import RUN_OVERHEAD_BYTES
 from jitterlab.control.publishing import Publisher, run_description
 from jitterlab.control.session import Attempt, Session
 from jitterlab.errors import LabError
+from jitterlab.host.forecast import Forecast
 from jitterlab.host.parts import STOPPED
 from jitterlab.plan.benches import endpoint_of
 from jitterlab.plan.schedule import expected_seconds
 from jitterlab.plan.tasks import SIGNAL_PORT, host_tasks
+from jitterlab.store.ledger import read_ledger
 
 _DAY_S = 86400
 
@@ -47,6 +49,21 @@ class HostSteps:
         for role in self.bench.hosts:
             self.session.note(kind, self.name, role, value)
 
+    def _asked_to_stop(self) -> bool:
+        return self.session.incoming.asked_to_stop(self.session.controller)
+
+    def _heed_stop(self, *stages: int) -> None:
+        """If the stop playbook has asked for it, the bench gives up its work in these stages."""
+        if self._asked_to_stop() and any(map(self._attempts, stages)):
+            self.session.note("failure", self.name, "client", STOPPED)
+
+    def _watch(self) -> str | None:
+        """Follow the client's runner. The stop playbook may have come before it had started."""
+        if self._asked_to_stop():
+            self.action.call("runner.api.end", campaign=self.session.name)
+        halt = watching.watch(self.action, self.session, self.name)
+        return STOPPED if halt and self._asked_to_stop() else halt
+
     def survey(self) -> dict[str, Any]:
         """Claim the host and learn what it lacks."""
         session = self.session
@@ -68,6 +85,7 @@ class HostSteps:
             stages=[stage.settings.get(self.role, {}) for stage in session.stages],
             programs=sorted(tools),
             xdp=xdp,
+            as_found=session.plan.as_found,
         )
         self._note("survey", found)
         self._note("active", found["running"] or None)
@@ -80,6 +98,7 @@ class HostSteps:
     def prepare(self) -> dict[str, Any]:
         """Check the space for the largest stage, before anything is installed or tuned."""
         stages = range(len(self.session.stages)) if self.session.in_order(self.name) else ()
+        self._heed_stop(*stages)
         needed = max((_bytes(self._tasks(stage)) for stage in stages), default=0)
         if needed:
             self.action.call("runner.api.check_space", needed=needed)
@@ -89,6 +108,7 @@ class HostSteps:
         """Say how this host is to be provisioned for a stage."""
         session = self.session
         assert session.plan
+        self._heed_stop(stage)
         settings = session.stages[stage].settings.get(self.role, {})
         tuned = self._notes("tuned").get(self.role) or self._survey_says("provisioned")
         takes_part = self.role != "traffic" and self._tasks(stage)
@@ -104,6 +124,7 @@ class HostSteps:
         """Start the runner of a server or traffic host, and hang up."""
         if self.role == "client" or not self._tasks(stage):
             return {}
+        self._refuse_another_system(stage)
         self._dispatch(stage)
         self._note("standing", stage)
         self.action.hang_up()
@@ -111,17 +132,19 @@ class HostSteps:
 
     def measure(self, stage: int) -> dict[str, Any]:
         """Start the client's runner, and follow it to its end."""
+        self._heed_stop(stage)
         if self.role != "client" or not (tasks := self._tasks(stage)):
             return {}
         for role in {role for task in tasks for role in task["peers"]}:
             if self._notes("standing").get(role) != stage:
                 raise LabError(f"the {role} is not ready")
+        self._refuse_another_system(stage)
         self.session.incoming.set_progress(self.name, self._first_report(stage))
         self._note_all("collected", None)
         self._note("due", True)
         self._dispatch(stage)
         self._note("active", True)
-        halt = watching.watch(self.action, self.session, self.name)
+        halt = self._watch()
         self._note_all("active", None)
         if halt:
             self._note("failure", halt)
@@ -133,7 +156,7 @@ class HostSteps:
             return {}
         if self._survey_says("running"):
             self.action.say(f"{self.name}: reattached to the running campaign")
-            halt = watching.watch(self.action, self.session, self.name)
+            halt = self._watch()
             if halt == STOPPED:
                 self._note("failure", halt)
         self._note_all("active", None)
@@ -143,7 +166,7 @@ class HostSteps:
         """End the client's runner first, so that it can say goodbye to the others."""
         self._note("due", True)
         if self.role == "client":
-            self.action.call("runner.api.halt", campaign=self.session.name)
+            self.action.call("runner.api.end", campaign=self.session.name)
         return {}
 
     def collect(self) -> dict[str, Any]:
@@ -191,6 +214,16 @@ class HostSteps:
                     task["record"] = run_description(self.session, self.name, attempt)
                 tasks.append(task)
         return tasks
+
+    def _refuse_another_system(self, stage: int) -> None:
+        """What a reboot brings is known for sure only afterwards."""
+        if not any(coming["reboots"] for coming in self._survey_says("forecasts")):
+            return
+        ledger = read_ledger(self.session.raw)
+        if earlier := resuming.earlier_runs(ledger, self.session.stages[stage], self.name):
+            found = Forecast(proof=self.action.call("forecast.as_found"), reboots=False, ours=[])
+            if why := resuming.refusal(earlier, self.name, self.role, found):
+                raise LabError(why)
 
     def _dispatch(self, stage: int) -> None:
         session, var, tasks = self.session, self.action.var, self._tasks(stage)

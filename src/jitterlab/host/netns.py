@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from jitterlab.host import lock
+from jitterlab.host import lock, procfs
 from jitterlab.host.api import Host, endpoint
 from jitterlab.host.errors import LabError
 from jitterlab.host.files import read_json, write_atomic, write_json
@@ -31,9 +31,28 @@ def _exists(namespace: str) -> bool:
     return (_NAMESPACES / namespace).exists()
 
 
+def _one_at_a_time(host: Host) -> contextlib.AbstractContextManager[None]:
+    """The lock is on the parent, as the lab's own folder comes and goes."""
+    parent = host.home.parent
+    return lock.exclusive(parent) if parent.exists() else contextlib.nullcontext()
+
+
+def _user_file(host: Host, process: int) -> Path | None:
+    """The mark of a live playbook that uses the lab. A later process has another."""
+    found = procfs.process(process)
+    if found is None or found.state == "Z":
+        return None
+    return host.home / "users" / f"{process}-{found.started}"
+
+
+def _other_users(host: Host, process: int) -> list[int]:
+    marks = {path: int(path.name.partition("-")[0]) for path in host.home.glob("users/[0-9]*")}
+    return [pid for path, pid in marks.items() if pid != process and path == _user_file(host, pid)]
+
+
 @endpoint
-def up(host: Host, name: str, benches: dict[str, Any]) -> dict[str, Any]:
-    """Make whichever hosts of the benches do not exist yet."""
+def up(host: Host, name: str, benches: dict[str, Any], process: int = 0) -> dict[str, Any]:
+    """Make whichever hosts of the benches do not exist yet, and keep them for ``process``."""
     _check(name)
     switch = f"{name}.switch"
     ends = {
@@ -43,13 +62,15 @@ def up(host: Host, name: str, benches: dict[str, Any]) -> dict[str, Any]:
         if (bench.get(role) or {}).get("host")
     }
     cables = dict(_direct_cable(name, b) for b in benches.values() if b.get("link") == "direct")
-    with lock.exclusive(host.home) if host.home.exists() else contextlib.nullcontext():
+    with _one_at_a_time(host):
         made: list[str] = read_json(host.home / "namespaces.json") or []
         for namespace in (switch, *ends):
             _check(namespace)
             if _exists(namespace) and namespace not in made:
                 raise LabError(f"namespace '{namespace}' is not ours; set another local_lab_name")
         new = [namespace for namespace in (switch, *ends) if not _exists(namespace)]
+        if not host.check_mode and (mark := _user_file(host, int(process))):
+            write_atomic(mark, "")
         if host.check_mode or not new:
             return {"changed": bool(new)}
         made += [namespace for namespace in new if namespace not in made]
@@ -114,9 +135,16 @@ def _remove(namespaces: list[str]) -> None:
 
 
 @endpoint
-def down(host: Host, name: str, campaign: str) -> dict[str, Any]:
-    """Remove the lab. It stays while it measures, or a campaign other than ``campaign`` has it."""
+def down(host: Host, name: str, campaign: str, process: int = 0) -> dict[str, Any]:
+    """Remove the lab, unless it measures, or another campaign or another playbook has it."""
     _check(name)
+    with _one_at_a_time(host):
+        if not host.check_mode and (mark := _user_file(host, int(process))):
+            mark.unlink(missing_ok=True)
+        return _take_down(host, campaign, _other_users(host, int(process)))
+
+
+def _take_down(host: Host, campaign: str, users: list[int]) -> dict[str, Any]:
     states = [state for state in (host.home / "hosts").glob("*") if lock.read_claim(state)]
     for state in states:
         held = lock.read_claim(state)
@@ -125,11 +153,14 @@ def down(host: Host, name: str, campaign: str) -> dict[str, Any]:
                 "changed": False,
                 "kept": f"the local lab stays up: it is {lock.describe(held)}",
             }
+    if users:
+        return {"changed": False, "kept": f"the local lab stays up: process {users[0]} is using it"}
     made: list[str] = read_json(host.home / "namespaces.json") or []
     changed = any(map(_exists, made))
     if not host.check_mode:
         _remove(made)
         (host.home / "namespaces.json").unlink(missing_ok=True)
+        shutil.rmtree(host.home / "users", ignore_errors=True)
         if not states:  # Otherwise runs still wait there to be collected.
             for folder in ("hosts", "python", "probes", "bundles"):
                 shutil.rmtree(host.home / folder, ignore_errors=True)

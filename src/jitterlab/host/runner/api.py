@@ -15,6 +15,7 @@ from jitterlab.host import lock, toolchain
 from jitterlab.host.api import Host, endpoint
 from jitterlab.host.errors import LabError
 from jitterlab.host.files import read_text, write_json
+from jitterlab.host.forecast import forecast
 from jitterlab.host.parts import STOPPED
 from jitterlab.host.runner.watch import await_report, note_visit
 from jitterlab.host.spool import Spool
@@ -37,6 +38,7 @@ def survey(
     stages: list[dict[str, Any]],
     programs: list[str],
     xdp: bool = False,
+    as_found: bool = False,
 ) -> dict[str, Any]:
     """Claim the host, and say what it holds, lacks and cannot do."""
     note_visit(host.state)
@@ -46,6 +48,7 @@ def survey(
         "leftovers": running or bool(Spool(host.state).runs()),
         "running": running,
         "obstacles": [tuning.obstacles(host, settings, context) for settings in stages],
+        "forecasts": [forecast(host, None if as_found else s, context) for s in stages],
         "provisioned": tuning.is_provisioned(host),
         "built": toolchain.is_built(host, xdp),
         "missing": toolchain.missing(programs),
@@ -103,8 +106,8 @@ def watch(host: Host) -> dict[str, Any]:
 
 
 @endpoint
-def halt(host: Host, campaign: str) -> dict[str, Any]:
-    """End the campaign's runner, which records the cell that it was in, and list the spool."""
+def end(host: Host, campaign: str) -> dict[str, Any]:
+    """End the campaign's runner, which records the cell that it was in. Nothing else is touched."""
     if not _holds(host, campaign):
         return {"held": False}
     pid = lock.runner_pid(host.state)
@@ -113,6 +116,14 @@ def halt(host: Host, campaign: str) -> dict[str, Any]:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, number)
             _await_exit(host, seconds)
+    return {"held": True}
+
+
+@endpoint
+def halt(host: Host, campaign: str) -> dict[str, Any]:
+    """End the campaign's runner, undo what it left, and list the spool."""
+    if not end(host, campaign)["held"]:
+        return {"held": False}
     tuning.recover(host)
     tracefs.remove_instances(host.state)
     return {"held": True, "runs": Spool(host.state).listing()}
