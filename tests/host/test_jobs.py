@@ -118,6 +118,58 @@ def test_a_load_that_loses_one_worker_says_so(tmp_path, tool, args):
     assert all(problem.startswith("load 'x' ") for problem in load.problems)
 
 
+def used(load, seconds=0.3):
+    """Finish a load once it has had a fair chance to work."""
+    time.sleep(seconds)
+    load.finish(judged=True)
+    return " ".join(load.problems)
+
+
+@pytest.mark.parametrize(
+    ("args", "problem"),
+    [
+        ("--cpu 1 --cpu-load 0", "load 'x' did no work in stressor cpu"),
+        ("--cpu 1 --cpu-load 0 --getrandom 1", "load 'x' did no work in stressor cpu"),
+        ("--cpu 1 --cpu-load 0 --yaml other.yaml", "load 'x' did no work"),
+        ("--cpu 1 --cpu-load 20", ""),
+    ],
+)
+def test_a_stress_ng_that_did_no_work_is_no_load(tmp_path, args, problem):
+    assert used(started(tmp_path, "stress-ng", args.split()), 1) == problem
+
+
+@pytest.mark.parametrize("suspend", [False, True])
+@pytest.mark.parametrize(
+    ("tool", "args"),
+    [
+        ("stress-ng", ["--cpu", "1", "--cpu-load", "20"]),
+        ("hackbench", ["--groups", "1", "--fds", "2", "--loops", "99999999"]),
+        ("command", ["sh", "-c", "while :; do :; done"]),
+    ],
+)
+def test_a_suspended_load_is_no_load(tmp_path, tool, args, suspend):
+    load = started(tmp_path, tool, args)
+    if suspend:
+        os.killpg(load.kept.pid, signal.SIGSTOP)
+        wait_for(load.suspended, "the load to stop", 20)
+    assert ("was suspended" in used(load)) == suspend
+
+
+@pytest.mark.parametrize(("fps", "problem"), [(0, True), (3, False)])
+def test_a_command_that_achieved_nothing_is_no_load(tmp_path, fps, problem):
+    args = ["sh", "-c", f"echo {fps} fps; touch said; sleep 60"]
+    load = started(tmp_path, "command", args, achieved={"pattern": r"(\d+) fps"})
+    wait_for((load.folder / "said").exists, "its figure")
+    assert ("did no work" in used(load, 0)) == problem
+
+
+@pytest.mark.parametrize(("work", "flagged"), [(":", True), ("seq 30 | xargs -n1 true", False)])
+def test_a_command_that_only_slept_is_flagged(tmp_path, work, flagged):
+    load = started(tmp_path, "command", ["sh", "-c", f"{work}; : >done; exec sleep 60"])
+    wait_for((load.folder / "done").exists, "its work")
+    assert (used(load, 0), bool(load.flags)) == ("", flagged)
+
+
 def test_a_stressor_that_hangs_is_killed_and_named(tmp_path, monkeypatch):
     fake = tmp_path / "stress-ng"
     fake.write_text("#!/bin/sh\ntrap '' INT\nsleep 60 & wait\n")

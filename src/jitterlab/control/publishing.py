@@ -17,7 +17,6 @@ from jitterlab.store.record import RunRecord, read_records
 from jitterlab.store.traces import traced_files
 
 if TYPE_CHECKING:
-    from jitterlab.store.measurements import Measurements
     from jitterlab.store.probefile import ProbeFile
 
 
@@ -27,6 +26,7 @@ def run_description(session: Session, bench: str, attempt: Attempt) -> dict[str,
     mode = cell.probe.mode
     by_probe = mode in ("ping", "cycle")
     metric = {"ping": "rtt", "command": "latency"}.get(mode, "wakeup")
+    period = {"period_is_stated": "period" in cell.probe.model_fields_set}
     return {
         "run": attempt.run,
         "origin": {
@@ -35,12 +35,14 @@ def run_description(session: Session, bench: str, attempt: Attempt) -> dict[str,
             "lab": session.lab,
             "link": session.benches[bench].link,
             "jitterlab": __version__,
+            **(period if mode == "command" else {}),
         },
         "metric": "period" if mode == "cycle" and cell.probe.sleep == "relative" else metric,
         "factors": cell.factors,
         "cell": cell.id,
         "repeat": attempt.slot.repeat,
         "bench": bench,
+        "retry_of": session.retry_of.get(attempt.run, []),
         "requested": cell.requested | {"requirement": session.campaign["requirement"]},
     }
 
@@ -65,7 +67,8 @@ class Publisher:
 
     def store(self, record: RunRecord, folders: Mapping[str, Path] | None = None) -> None:
         """``folders`` has the hosts' parts by role."""
-        from jitterlab.store.publish import publish_run  # Brings in pyarrow, which is slow.
+        from jitterlab.control.programlog import read_log  # These bring in pyarrow, which is slow.
+        from jitterlab.store.publish import publish_run
 
         if record.status == "skipped" and _skip_key(record) in self._skipped:
             return
@@ -81,7 +84,7 @@ class Publisher:
             if source == samples:
                 publish(probe_file=_joined(record, source, folders.get("server")))
             else:
-                publish(data=_read_log(record, source))
+                publish(data=read_log(record, source), attachments={**traced, "log": [source]})
         except InputError as error:
             record.status = "invalid"
             record.reasons.append(str(error).replace(str(source), source.name))
@@ -114,16 +117,3 @@ def _joined(record: RunRecord, samples: Path, servers: Path | None) -> Path | Pr
     if record.status == "valid":
         record.status, record.reasons = "invalid", [problem]
     return samples
-
-
-def _read_log(record: RunRecord, log: Path) -> Measurements:
-    from jitterlab.importers import read_file
-
-    options = record.requested["probe"]
-    imported = read_file(log, unit=options.get("unit"), column=options.get("column"))
-    record.metric, record.counts = imported.metric, imported.counts
-    record.origin |= {"log_format": imported.tool, "notes": imported.notes}
-    record.flags += imported.flags
-    if imported.reasons:
-        record.status, record.reasons = "invalid", record.reasons + imported.reasons
-    return imported.data

@@ -27,6 +27,8 @@ _OWN_PERIOD = 0.02
 _MOST_PLACED = 1 << 21
 """A longer gap is counted without a row for each cycle, which keeps memory flat."""
 _FROM_DUE_TIME = ("wakeup", "response")
+_SPINNERS = ("oslat", "hwlatdetect", "rtla osnoise", "rtla hwnoise")
+"""These have no cycles. They spin, so a stall is one of their samples."""
 _ADVICE = "set probe.period to the loop's own, or log a timestamp with each cycle"
 
 
@@ -75,6 +77,7 @@ class Account:
     basis: str = "period"  # Or ``timestamps`` or ``sequence``.
     between: dict[int, int] = field(default_factory=dict)  # Missing between each thread's rows.
     elsewhere: int = 0  # Missing at the start, at the end, or at an unknown time.
+    stated: int = 0  # Cycles without a row that the tool itself has counted.
     paces: dict[int, Pace] = field(default_factory=dict)
     doubt: str | None = None  # Why more cycles may be missing than were counted.
 
@@ -108,13 +111,17 @@ def schedule_of(record: RunRecord, logs_period_ns: int | None = None) -> Schedul
 
 def reckon(data: Measurements, schedule: Schedule, record: RunRecord) -> Account:
     """Read the data once, and count what the loops' totals show to be missing."""
+    if schedule.tool in _SPINNERS:
+        is_whole = schedule.ran_ns is None or schedule.ran_ns >= schedule.due_ns - schedule.start_ns
+        return Account(doubt=None if is_whole else f"{schedule.tool} ended early")
     loops = survey(data, schedule.period_ns)
     if not loops:
         return Account(doubt="the log does not say how many cycles it covers")
-    if not isinstance(data, Samples):
-        next(iter(loops.values())).rows += int(record.counts.get("lost") or 0)
-    account = Account()
     busiest = max(loops.values(), key=lambda loop: loop.rows)
+    lost, skipped = (int(record.counts.get(name) or 0) for name in ("lost", "skipped"))
+    if not isinstance(data, Samples):
+        busiest.rows, busiest.empty_rows = busiest.rows + lost, lost
+    account = Account(stated=max(0, lost + skipped - sum(x.empty_rows for x in loops.values())))
     for thread, loop in loops.items():
         longest_ns = 2 * max(schedule.ran_ns or 0, schedule.due_ns) + _START_NS
         pace = account.paces[thread] = Pace(numbered=loop.numbered)
@@ -169,8 +176,6 @@ def _by_rows(loop: Loop, schedule: Schedule, account: Account) -> int:
     """The cycles that were due, less those that it logged or numbered."""
     period_ns, ran_ns = schedule.period_ns, schedule.ran_ns
     cycles = loop.rows + loop.unlisted
-    if schedule.tool == "oslat" and (ran_ns or 0) >= schedule.due_ns - schedule.start_ns:
-        return 0  # It spins, so every moment of its run lies in one of its samples.
     if not period_ns:
         if not schedule.count:
             account.doubt = "no period says how many were due"
@@ -213,6 +218,9 @@ def with_gaps(chunks: Iterable[Chunk], account: Account) -> Iterator[Chunk]:
 
     Gaps that the totals did not show are added to the account.
     """
+    if not account.paces:
+        yield from chunks
+        return
     follower, found = Follower(), dict.fromkeys(account.between, 0)
     for chunk in chunks:
         before = np.zeros(len(np.asarray(chunk.value_ns)), np.int64)
@@ -253,7 +261,7 @@ def _widened(chunk: Chunk, at: Ints, before: Ints, periods: Ints) -> Chunk:
 
 def enter(account: Account, schedule: Schedule, record: RunRecord) -> None:
     """Write the account into the run's record."""
-    missing = sum(account.between.values()) + account.elsewhere
+    missing = max(0, sum(account.between.values()) + account.elsewhere - account.stated)
     record.origin["cycles_from"] = account.basis
     notes = record.origin.setdefault("notes", [])
     if missing or not account.doubt:

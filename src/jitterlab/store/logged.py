@@ -30,6 +30,7 @@ class Follower:
 
     def __init__(self) -> None:
         self.rows: dict[int, int] = defaultdict(int)
+        self.empty_rows: dict[int, int] = defaultdict(int)
         self._last: dict[int, list[Ints | None]] = {}
 
     def split(self, chunk: Chunk) -> Iterator[tuple[int, Ints, Rows]]:
@@ -42,6 +43,7 @@ class Follower:
             filled = np.flatnonzero(outcome[own] < int(Outcome.LOST))
             at, places = own[filled], self.rows[thread] + filled
             self.rows[thread] += len(own)
+            self.empty_rows[thread] += len(own) - len(at)
             if not len(at):
                 continue
             seq, time_ns = (
@@ -61,6 +63,7 @@ class Loop:
 
     def __init__(self, rows: int = 0) -> None:
         self.rows = rows
+        self.empty_rows = 0
         self.numbered = self.timed = True
         """Whether it has sequence numbers, or times, that never go back."""
         self.unlisted = 0
@@ -123,7 +126,8 @@ def _of_samples(chunks: Iterable[Chunk], period_ns: int) -> dict[int, Loop]:
             loops[thread].add(rows, period_ns)
     for thread, count in follower.rows.items():
         loop = loops[thread]
-        loop.rows, loop.timed = count, loop.timed and loop.span_ns > 0
+        loop.rows, loop.empty_rows = count, follower.empty_rows[thread]
+        loop.timed &= loop.span_ns > 0
     return dict(loops)
 
 
