@@ -1,6 +1,7 @@
 """What a rerun may add to a campaign, and what it cannot make go away."""
 
 import shutil
+import signal
 import time
 
 import pytest
@@ -35,7 +36,7 @@ def test_resuming_on_another_kernel_is_refused(lab):
 
 
 def test_a_retry_after_a_fault_needs_accepting_and_one_after_a_stop_does_not(lab):
-    lab.experiment("probe: {period: 100ms}\nduration: 15s")
+    lab.experiment("probe: {period: 100ms}\nduration: 10s")
     campaign = lab.data / "raw/c"
 
     def measuring():
@@ -45,7 +46,7 @@ def test_a_retry_after_a_fault_needs_accepting_and_one_after_a_stop_does_not(lab
         return playing
 
     playing = measuring()
-    lab.run("stop", campaign=None)
+    lab.processes("client", "runner.main")[0].send_signal(signal.SIGINT)  # As the stop playbook.
     playing.finish(succeeds=False)
     (stopped,) = lab.records()
     assert set(stopped.reason_codes) == {"stopped"}, stopped.reasons

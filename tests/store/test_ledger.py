@@ -273,14 +273,14 @@ def test_a_discarded_attempt_needs_accepting(whole, tmp_path, reason, code):
 )
 def test_the_users_own_stop_is_only_named(whole, reason, code):
     name = whole.spoil("busy", 1, reason, code).name
-    skipped(whole.folder, "no-tool", "no iperf3", **whole_fields(whole))
     assert name in cli("check", whole.folder).stdout
 
 
-def whole_fields(campaign):
-    requested = campaign.requested | {"requirement": campaign.requirement}
-    place = {"cell": "idle", "repeat": 1, "bench": "one"}
-    return {**place, "factors": {"load": "idle"}, "requested": requested}
+def test_a_skip_that_was_made_up_for_is_no_attempt(whole):
+    requested = whole.requested | {"requirement": whole.requirement}
+    place = {"cell": "idle", "repeat": 1, "bench": "one", "factors": {"load": "idle"}}
+    skipped(whole.folder, "no-tool", "no iperf3", requested=requested, **place)
+    assert [row["discarded"] for row in passes(whole.folder)] == [[], []]
 
 
 def test_stopping_a_failing_run_does_not_clear_it(whole):

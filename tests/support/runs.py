@@ -122,6 +122,7 @@ class Campaign:
     """A campaign with its plan, stored as the playbook would. Two clean repeats pass."""
 
     SLOTS = 2000
+    AXIS = "load"
 
     def __init__(self, folder, cells=("idle", "busy"), repeats=2, benches=("one",), sharing="each"):
         self.folder, self.cells, self.repeats, self.benches = folder, cells, repeats, benches
@@ -131,7 +132,8 @@ class Campaign:
         plan = {"format_version": 1, "name": folder.name, "bench_names": benches}
         plan |= {"repeats": repeats, "benches": sharing, "requirement": self.requirement}
         plan["cells"] = [
-            {"cell": cell, "factors": {"load": cell}, "requested": self.requested} for cell in cells
+            {"cell": cell, "factors": {self.AXIS: cell}, "requested": self.requested}
+            for cell in cells
         ]
         folder.mkdir(parents=True)
         (folder / "campaign.json").write_text(json.dumps(plan))
@@ -142,7 +144,7 @@ class Campaign:
         lost, stalled = len(fields.get("lost", ())), len(fields.get("skipped", ()))
         counts = {"scheduled": self.SLOTS, "lost": lost, "skipped": stalled}
         fields = {
-            "factors": {"load": cell},
+            "factors": {self.AXIS: cell},
             "requested": self.requested | {"requirement": self.requirement},
             "origin": {"kind": "measured", "tool": "jitterprobe", "jitterlab": "0.1.0"},
             "proof": proof_of(bench),
