@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import re
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
@@ -12,13 +12,13 @@ import numpy as np
 from jitterlab import importers
 from jitterlab.errors import InputError
 from jitterlab.importers.columns import names
-from jitterlab.importers.columns.layout import find_table
-from jitterlab.importers.source import Source
 from jitterlab.store import cycles
 from jitterlab.store.measurements import Chunk, MaskedInts, Measurements, Outcome, Samples
 from jitterlab.store.record import RunRecord
 
 _MOST_COLUMNS = 16
+_BARE_TITLES = ("rtt", "wakeup", "response", "period", "latency", "delay", "jitter", "duration")
+"""Latency columns that may leave their unit to ``probe.unit``."""
 _Reader = Callable[[], importers.Imported]
 
 
@@ -51,45 +51,35 @@ def _other_columns(record: RunRecord, log: Path, main: importers.Imported) -> di
 
     ``origin.log_columns`` gets the names that ``--metric`` knows them by.
     """
-    units = _units_by_title(log, record.requested["probe"].get("unit"), main)
-    titles = list(units)
-    readers: dict[str, _Reader] = {}
-    stored = {record.metric: f"{record.metric}_ns"}
-    for number, title in enumerate(titles[:_MOST_COLUMNS], 1):
-        read = partial(importers.read_file, log, unit=units[title], column=title)
-        try:
-            other = read()
-            is_main = other.options.column == main.options.column
-            for _ in () if is_main else _chunks(other):
-                pass  # A bad cell must show now, and cost only this column.
-        except InputError as error:
-            why = str(error).replace(str(log), log.name)
-            record.origin["notes"].append(f"Column {title[:60]!r} is only in the log: {why}")
-            continue
-        column = stored[record.metric] if is_main else f"log{number}_ns"
-        if not is_main:
-            readers[column] = read
-        plain = re.sub(r"\W+", "_", names.without_unit(title))
-        for name in filter(None, (title, plain)):
-            stored.setdefault(name, column)
-        if other.metric != "latency":
-            stored.setdefault(other.metric, column)
-    if len(titles) > _MOST_COLUMNS:
-        record.origin["notes"].append(
-            f"Columns past the first {_MOST_COLUMNS} are only in the log."
-        )
-    if titles:
-        record.origin["log_columns"] = stored
-    return readers
-
-
-def _units_by_title(log: Path, unit: str | None, main: importers.Imported) -> dict[str, str | None]:
-    """A table's latency columns. Those that state no unit of their own have ``probe.unit``."""
     if main.tool != "columns":
         return {}
-    table = find_table(Source(log), None, []) if unit else None
-    bare = [title for title in table.header if names.metric_of(title)] if table else []
-    return dict.fromkeys(bare, unit) | dict.fromkeys(importers.latency_columns(log))
+    titles, notes = importers.latency_columns(log), record.origin["notes"]
+    if titles[_MOST_COLUMNS:]:
+        notes.append(f"Latency columns past the first {_MOST_COLUMNS} are only in the log.")
+    units: dict[str, str | None] = dict.fromkeys(titles[:_MOST_COLUMNS])
+    if unit := record.requested["probe"].get("unit"):
+        units |= {title: unit for title in _BARE_TITLES if title not in titles}
+    readers: dict[str, _Reader] = {}
+    by_place = {main.options.column: f"{record.metric}_ns"}
+    by_name = {record.metric: f"{record.metric}_ns"}
+    for title, unit in units.items():
+        read = partial(importers.read_file, log, unit=unit, column=title)
+        try:
+            other = read()
+            if other.options.column not in by_place:
+                deque(_chunks(other), maxlen=0)  # A bad cell shows now, and costs only its column.
+                column = by_place[other.options.column] = f"log{other.options.column}_ns"
+                readers[column] = read
+        except InputError as error:
+            if title in titles:
+                why = str(error).replace(str(log), log.name)
+                notes.append(f"Column {title[:60]!r} is only in the log: {why}")
+            continue
+        kind = None if other.metric == "latency" else other.metric
+        for name in filter(None, (title, names.without_unit(title).replace(" ", "_"), kind)):
+            by_name.setdefault(name, by_place[other.options.column])
+    record.origin["log_columns"] = by_name
+    return readers
 
 
 def _chunks(imported: importers.Imported) -> Iterable[Chunk]:
@@ -105,8 +95,7 @@ def _side_by_side(chunks: Iterable[Chunk], others: Mapping[str, _Reader]) -> Ite
         rows = len(np.asarray(chunk.value_ns))
         for name, stream in streams.items():
             while len(waiting[name]) < rows:
-                more = next(stream, np.ma.masked_all(rows, np.int64))
-                waiting[name] = np.ma.concatenate([waiting[name], more])
+                waiting[name] = np.ma.hstack([waiting[name], next(stream)])
             chunk.others[name], waiting[name] = waiting[name][:rows], waiting[name][rows:]
         yield chunk
 
