@@ -62,3 +62,17 @@ def test_a_retry_after_a_fault_needs_accepting_and_one_after_a_stop_does_not(lab
     output = cli("check", campaign, *LENIENT, "--accept-discarded").stdout
     assert stopped.run in output
     assert killed.run in output
+
+
+def test_a_host_that_forgets_its_runs_leaves_a_discarded_attempt(lab):
+    lab.experiment("probe: {mode: cycle}\nduration: 4s")
+    playing = lab.start()
+    lab.await_cell(1)
+    playing.kill()
+    (name,) = (path.name for path in lab.spool().iterdir())
+    lab.processes("client", "runner.main")[0].kill()
+    wait_for(lambda: not lab.processes("client"), "the probe to end")
+    shutil.rmtree(lab.spool().parent)
+    assert f"discarded: {name} (client: the host lost its runs" in lab.run()
+    cli("check", lab.data / "raw/c", *LENIENT, code=3)
+    cli("check", lab.data / "raw/c", *LENIENT, "--accept-discarded")

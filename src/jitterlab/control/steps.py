@@ -10,6 +10,7 @@ from typing import Any
 
 from jitterlab.control import collecting, resuming, watching
 from jitterlab.control.action import LabAction
+from jitterlab.control.forgotten import record_forgotten
 from jitterlab.control.opening import RUN_OVERHEAD_BYTES
 from jitterlab.control.publishing import Publisher, run_description
 from jitterlab.control.session import Attempt, Session
@@ -88,6 +89,8 @@ class HostSteps:
             as_found=session.plan.as_found,
         )
         self._note("survey", found)
+        if self.role == "client" and not found["held"]:
+            record_forgotten(session, self.name)
         self._note("active", found["running"] or None)
         incoming = session.incoming
         waiting = self.name in incoming.progress() or incoming.parts(self.name)
@@ -177,6 +180,8 @@ class HostSteps:
             found = self.action.call("runner.api.halt", campaign=self.session.name)
             receiving = partial(incoming.receiving, self.name, role=self.role)
             collecting.collect(self.action.call, found.get("runs", {}), receiving)
+        if self.role == "client" and not found["held"]:
+            record_forgotten(self.session, self.name)
         self._note("collected", {"held": found["held"]})
         return {"changed": bool(found.get("runs"))}
 
@@ -258,8 +263,13 @@ class HostSteps:
         stages = self.session.attempts[self.name]
         return {
             "runs": [
-                {"cell": slot.cell.id, "repeat": slot.repeat, "seconds": expected_seconds([slot])}
-                for _, slot in stages[stage]
+                {
+                    "run": run,
+                    "cell": slot.cell.id,
+                    "repeat": slot.repeat,
+                    "seconds": expected_seconds([slot]),
+                }
+                for run, slot in stages[stage]
             ],
             "done": 0,
             "earlier": sum(map(len, stages[:stage])),

@@ -42,9 +42,11 @@ def survey(
 ) -> dict[str, Any]:
     """Claim the host, and say what it holds, lacks and cannot do."""
     note_visit(host.state)
+    held = _holds(host, claim["campaign"])
     lock.claim(host.state, claim)
     running = bool(lock.runner_pid(host.state))
     return {
+        "held": held,
         "leftovers": running or bool(Spool(host.state).runs()),
         "running": running,
         "obstacles": [tuning.obstacles(host, settings, context) for settings in stages],
