@@ -6,7 +6,7 @@ import chardet
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 # A terminal's bells, backspaces and escapes would make chardet take a saved screen for binary.
-_BLANK_TERMINAL_CODES = bytes.maketrans(b"\a\b\x1b", b"   ")
+_BLANK_TERMINAL_CODES = bytes.maketrans(b"\x03\a\b\x0e\x0f\x1b", b" " * 6)
 
 
 def encoding_of(start: bytes) -> str | None:
