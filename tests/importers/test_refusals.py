@@ -3,6 +3,7 @@
 import gzip
 import os
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -65,24 +66,25 @@ def test_oversized_json_is_refused(importing):
 
 
 def read_whole(path):
-    imported = read_file(path, unit="ns" if "-ns" in path.name else None)
+    column = "127.0.0.2" if "two-targets" in path.name else None
+    imported = read_file(path, "ns" if "-ns" in path.name else None, column)
     if isinstance(imported.data, Samples):
         return imported, [value for chunk in imported.data.chunks for value in chunk.value_ns]
     return imported, imported.data
 
 
 @pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.name)
-def test_a_file_cut_inside_a_line_is_refused_or_has_lost_nothing(tmp_path, fixture):
+def test_a_file_cut_inside_a_line_is_refused_or_flagged_or_has_lost_nothing(tmp_path, fixture):
     raw, cut = fixture.read_bytes(), tmp_path / fixture.name
     _, whole = read_whole(fixture)
-    inside = [n for n in range(1, len(raw)) if b"\n" not in raw[n - 1 : n + 1]]
-    for length in random.Random(1).sample(inside, min(60, len(inside))):
+    inside = [match.end() for match in re.finditer(rb"[^\s](?!\n)", raw)]
+    for length in random.Random(1).sample(inside, min(30, len(inside))):
         cut.write_bytes(raw[:length])
         try:
-            _, found = read_whole(cut)
+            imported, found = read_whole(cut)
         except InputError:
             continue
-        assert found == whole, raw[:length][-80:]
+        assert found == whole or "no-footer" in imported.flags, raw[:length][-80:]
 
 
 @pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.name)

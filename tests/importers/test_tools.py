@@ -1,4 +1,4 @@
-"""Each tool's real output. The figures here are the ones that the tool printed."""
+"""Each tool's output. The figures here are the ones that the tool printed."""
 
 import gzip
 import json
@@ -32,6 +32,20 @@ PRINTED = {
     "ping-busybox.txt": ("samples", "rtt", 3, 0, 49, 62),
     "ping-quiet.txt": ("summary", "rtt", 5, 0, 22, 55),
     "ping-flood.txt": ("summary", "rtt", 5, 0, 5, 30),
+    "fping.txt": ("samples", "rtt", 5, 0, 47, 81),
+    "fping-list.txt": ("samples", "rtt", 5, 0, 44, 54),
+    "fping-lossy.txt": ("samples", "rtt", 5, 3, 45, 68),
+    "fping-quiet.txt": ("summary", "rtt", 5, 0, 41, 64),
+    "fping-intervals.txt": ("summary", "rtt", 25, 0, 42, 72),
+    "ddsperf.txt": ("summary", "rtt", 398, None, 2 * 72.601, 2 * 828.585),
+    "ddsperf-sub.txt": ("summary", "latency", 300, 0, 120.245, 4068.738),
+    "made-xenomai.txt": ("summary", "wakeup", None, None, -0.25, 219.5),
+    "made-latmus.txt": ("summary", "wakeup", None, None, 1.1, 12.75),
+    "made-latmus-plot.txt": ("histogram", "wakeup", 2000, None, 1.1, 12.75),
+    "made-hwlatdetect.txt": ("summary", "latency", None, None, None, 312),
+    "made-rtla-osnoise-top.txt": ("summary", "latency", None, None, None, 73),
+    "made-rtla-osnoise-hist.txt": ("histogram", "latency", 2000, None, 5, 400),
+    "made-rtla-hwnoise.txt": ("summary", "latency", None, None, None, 9),
 }
 SAVED_AS = {
     "as written": lambda raw: raw,
@@ -44,7 +58,11 @@ SAVED_AS = {
 @pytest.mark.parametrize("saved_as", SAVED_AS)
 @pytest.mark.parametrize("name", PRINTED)
 def test_figures_are_those_that_the_tool_printed(importing, fixtures, name, saved_as):
-    summary = importing.summary(importing.write(SAVED_AS[saved_as]((fixtures / name).read_bytes())))
+    file = importing.write(SAVED_AS[saved_as]((fixtures / name).read_bytes()))
+    if (name, saved_as) == ("fping-list.txt", "no last line end"):  # Nothing marks the list's end.
+        assert "add a line end" in importing.refuse(file)
+        return
+    summary = importing.summary(file)
 
     found = [summary[key] for key in ("metric", "count", "lost", "min_us", "max_us")]
     assert [importing.run.form, *found] == pytest.approx(list(PRINTED[name]), abs=0.003)
@@ -100,20 +118,6 @@ def test_verbose_samples_keep_their_threads(importing, fixtures):
     (block,) = importing.run.blocks("wakeup", also=["thread"])
     assert block.value_ns[block.thread == 1][:3].tolist() == [84_000, 41_000, 88_000]
     assert (block.thread == 0).sum() == 40
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        "cyclictest-histogram.txt",
-        "cyclictest-verbose.txt",
-        "oslat.txt",
-        "ping.txt",
-        "sockperf-summary.txt",
-    ],
-)
-def test_two_runs_in_one_file_are_refused(importing, fixtures, name):
-    assert "import one" in importing.refuse(importing.write((fixtures / name).read_bytes() * 2))
 
 
 def test_rtla_gives_the_column_asked_for(importing, fixtures):

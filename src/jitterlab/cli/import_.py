@@ -14,7 +14,8 @@ import click
 @click.option(
     "--column",
     metavar="NAME",
-    help="A table's column, by name or number; irq, thr or usr for rtla timerlat.",
+    help="A table's column, by name or number; irq, thr or usr for rtla timerlat; one of the"
+    " targets of fping or ddsperf.",
 )
 @click.option(
     "--decimal",
@@ -26,8 +27,9 @@ def command(
 ) -> None:
     """Turn other tools' latency files into runs.
 
-    Reads cyclictest, rtla timerlat, oslat, sockperf, irtt, ping, jitterprobe and plain columns,
-    gzipped or not. If any file is refused, none is imported.
+    Reads cyclictest, rtla, oslat, hwlatdetect, Xenomai latency, latmus, sockperf, irtt, ping,
+    fping, ddsperf, jitterprobe and tables, gzipped or not. If any file is refused, none is
+    imported.
     """
     from jitterlab.importers.base import Options
     from jitterlab.importers.campaign import import_files

@@ -7,14 +7,14 @@ import re
 from pathlib import Path
 
 from jitterlab.errors import InputError, unknown_name
-from jitterlab.importers import cyclictest, irtt, jitterprobe, oslat, ping, rtla, sockperf, tables
+from jitterlab.importers import jitterprobe, tables, tools
 from jitterlab.importers.base import NS_PER_UNIT, Imported, Options, refusing_damage
 from jitterlab.importers.columns.names import is_unit, unit_of
 from jitterlab.importers.source import Source
+from jitterlab.importers.transcript import Transcript
 
 __all__ = ["Imported", "latency_columns", "read_file"]
 
-_TOOLS = (cyclictest, rtla, oslat, sockperf, irtt, ping)
 _JSON = re.compile(r'\A\s*(?:\{|\[\s*[\[{"]|\[[\d\s.]*,)|^\{\n *"', re.MULTILINE)
 _DECIMALS = (None, "point", "comma")
 
@@ -53,7 +53,7 @@ def latency_columns(path: str | os.PathLike[str]) -> list[str]:
     try:
         source = Source(Path(path))
         source.require_text()
-        if any(tool.recognises(source) for tool in _TOOLS) or _JSON.search(source.head):
+        if tools.writer_of(Transcript(source.path)) or _JSON.search(source.head):
             return []
         return tables.latency_columns(source)
     except InputError:
@@ -61,11 +61,12 @@ def latency_columns(path: str | os.PathLike[str]) -> list[str]:
 
 
 def _read(source: Source, options: Options) -> Imported:
-    for tool in (jitterprobe, *_TOOLS):
-        if tool.recognises(source):
-            with refusing_damage(source):
-                imported: Imported = tool.read(source, options)
-            return imported
+    if jitterprobe.recognises(source):
+        with refusing_damage(source):
+            return jitterprobe.read(source, options)
+    text = Transcript(source.path)
+    if tool := tools.writer_of(text):
+        return tools.read(tool, text, options)
     if _JSON.search(source.head):
-        raise source.error("this JSON is damaged, or not that of cyclictest, oslat or irtt")
+        raise source.error("this JSON is not that of cyclictest, oslat or irtt; save it as a table")
     return tables.read(source, options)

@@ -3,16 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from jitterlab.errors import InputError
 from jitterlab.importers.source import Source
@@ -20,7 +15,7 @@ from jitterlab.store.measurements import Measurements
 
 NS_PER_UNIT = {"ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9}
 MAX_LATENCY_NS = 24 * 3600 * 10**9
-NO_FOOTER = "no-footer"  # The flag of a run whose tool did not get to print its totals.
+NO_FOOTER = "no-footer"  # The flag of a run whose file may not show all that happened.
 
 
 @dataclass(frozen=True)
@@ -54,6 +49,12 @@ class Imported:
     sha256: str = ""
     probe_file: Path | None = None  # The same samples, with the columns of the other metrics.
 
+    def mark_incomplete(self, note: str) -> None:
+        """Say what the file may lack. Such a run never passes ``check``."""
+        if NO_FOOTER not in self.flags:
+            self.flags.append(NO_FOOTER)
+        self.notes.append(note)
+
 
 def nanoseconds(value: str | float, unit: str) -> int:
     result = float(value) * NS_PER_UNIT[unit]
@@ -86,20 +87,11 @@ def refusing_damage(source: Source) -> Iterator[None]:
         raise source.truncated(str(error)[:200]) from error
 
 
-def matching_rows(source: Source, start: str, row: str) -> Iterator[dict[str, NDArray[np.float64]]]:
-    """Yield the named groups of `row` as numbers, a block of lines at a time.
-
-    A line that begins like `start` and is no whole `row` is damage. Other lines are skipped.
-    """
-    for first, block in source.blocks():
-        lines = pc.split_pattern(pa.array([block]), "\n").flatten()
-        wanted = pc.match_substring_regex(lines, start)
-        found = pc.extract_regex(lines.filter(wanted), row)
-        if found.null_count:
-            position = pc.indices_nonzero(wanted).filter(found.is_null())[0].as_py()
-            raise source.truncated(f"{lines[position].as_py()[:60]!r}", first + position)
-        if len(found):
-            yield {
-                group.name: found.field(group.name).cast(pa.float64()).to_numpy()
-                for group in found.type
-            }
+def choose_target(source: Source, names: Collection[str], options: Options) -> str:
+    """The one host or peer to import, of those that a tool measured side by side."""
+    if options.column in names:
+        return str(options.column)
+    if len(names) == 1:
+        return next(iter(names))
+    listed = ", ".join(repr(name[:60]) for name in list(names)[:10])
+    raise source.error(f"it measures several targets ({listed}); choose one with --column")

@@ -7,21 +7,24 @@ from typing import Any
 import numpy as np
 
 from jitterlab.importers.base import Imported, Options, count_of, nanoseconds
-from jitterlab.importers.source import Source
+from jitterlab.importers.transcript import Transcript
 from jitterlab.store.measurements import Chunk, Outcome, Samples
 
+NAME = "irtt"
+MEASUREMENT = r'"round_trips":'
 
-def recognises(source: Source) -> bool:
-    return source.is_json and ('"irtt"' in source.head or '"round_trips"' in source.head)
+
+def recognises(text: Transcript) -> bool:
+    return text.is_json and ('"irtt"' in text.head or '"round_trips"' in text.head)
 
 
-def read(source: Source, options: Options) -> Imported:
-    document = source.json(object_hook=_shrink)
+def read(text: Transcript, options: Options) -> Imported:
+    document = text.json(object_hook=_shrink)
     stats, trips = document["stats"], document["round_trips"] or []
     if len(trips) != stats["packets_sent"]:
-        raise source.truncated(f"it has {len(trips)} round trips of {stats['packets_sent']}")
+        raise text.truncated(f"it has {len(trips)} round trips of {stats['packets_sent']}")
     if not trips:
-        raise source.error("irtt sent no packet")
+        raise text.error("irtt sent no packet")
     seq, sent, rtt, outcome = np.array(trips, np.int64).T
     counts = {
         "sent": len(trips),
@@ -29,7 +32,10 @@ def read(source: Source, options: Options) -> Imported:
         "duplicates": count_of(stats["duplicates"]),
         "skipped": count_of(stats["timer_misses"]),
     }
-    imported = Imported("irtt", "rtt", Samples([Chunk(rtt, sent, seq, outcome=outcome)]), counts)
+    answered = len(trips) - counts["lost"]
+    if answered != stats["packets_received"] or rtt.max() < stats["rtt"]["max"]:
+        raise text.truncated("its round trips do not bear out its statistics")
+    imported = Imported(NAME, "rtt", Samples([Chunk(rtt, sent, seq, outcome=outcome)]), counts)
     parameters = document["config"]["params"]
     imported.settings["period_ns"] = count_of(parameters["interval"])
     imported.settings["size"] = count_of(parameters["length"])

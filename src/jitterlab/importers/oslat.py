@@ -6,46 +6,52 @@ import re
 
 from jitterlab.importers import rt_tests
 from jitterlab.importers.base import Imported, Options, bin_width, count_of, nanoseconds
-from jitterlab.importers.source import Source
+from jitterlab.importers.transcript import Transcript
 from jitterlab.store.measurements import Figures, Histogram
 
-_HEAD = re.compile(r"^oslat V |^ *Core:[\t\d ]+\n *(?:Counter|CPU) Freq:", re.MULTILINE)
-_ROW = re.compile(r" *(Core|Minimum|Average|Maximum|Duration|[\d.]+ \(us\)):([\t\d. ]*)(.*)")
+NAME = "oslat"
+MEASUREMENT = r"\(including overflows\)|Max-Min:\s+\d"
+
+_HEAD = re.compile(r"^oslat V |^Core:[\t\d ]+\n+(?:Counter|CPU) Freq:", re.MULTILINE)
+_ROW = re.compile(r"(Core|Minimum|Average|Maximum|Duration|[\d.]+ \(us\)):([\t\d. ]*)(?:\(.*)?\s*$")
+_HOLDS_ROW = re.compile(r"\d \(us\):|(?:Minimum|Average|Maximum):\s+\d")
 
 
-def recognises(source: Source) -> bool:
-    is_json = rt_tests.is_json_with(source, "freq") and '"num_threads"' in source.head
-    return is_json or bool(_HEAD.search(source.head))
+def recognises(text: Transcript) -> bool:
+    is_json = rt_tests.is_json_with(text, "freq") and '"num_threads"' in text.head
+    return is_json or bool(_HEAD.search(text.head) or re.search(MEASUREMENT, text.head))
 
 
-def read(source: Source, options: Options) -> Imported:
-    return _read_json(source) if rt_tests.is_json_with(source, "freq") else _read_text(source)
+def read(text: Transcript, options: Options) -> Imported:
+    return _read_json(text) if rt_tests.is_json_with(text, "freq") else _read_text(text)
 
 
-def _read_json(source: Source) -> Imported:
-    document = source.json()
+def _read_json(text: Transcript) -> Imported:
+    document = text.json()
     counts, figures = {}, []
-    for number, thread in rt_tests.threads_of(source, document).items():
+    for number, thread in rt_tests.threads_of(text, document).items():
         bins = thread["histogram"]
         counts[number] = {nanoseconds(label, "us"): count_of(n) for label, n in bins.items()}
         # With a --bucket-width below a microsecond, whole-number extremes are nanoseconds.
         is_fine = any("." in label for label in bins) and isinstance(thread["max"], int)
         low, high = (nanoseconds(thread[key], "ns" if is_fine else "us") for key in ("min", "max"))
         figures.append(Figures(number, None, low, nanoseconds(thread["avg"], "us"), high))
-    return rt_tests.describe(_imported(source, counts, figures), document)
+    return rt_tests.describe(_imported(text, counts, figures), document)
 
 
-def _read_text(source: Source) -> Imported:
+def _read_text(text: Transcript) -> Imported:
     rows: dict[str, list[str]] = {}
-    for number, line in source.lines():
+    for number, line in text.lines():
         if match := _ROW.match(line):
             if match[1] in rows:
-                raise source.error("a second run starts here; import one run a file", number)
+                raise text.second_run(number)
             rows[match[1]] = match[2].split()
             if len(rows[match[1]]) != len(rows["Core"]):
-                raise source.truncated(f"{line[:60]!r}", number)
+                raise text.unreadable(line, number)
+        elif _HOLDS_ROW.search(line):
+            raise text.unreadable(line, number)
     if "Duration" not in rows:
-        raise source.truncated("oslat's closing lines, Minimum to Duration, are missing")
+        raise text.truncated("oslat's closing lines, Minimum to Duration, are missing")
     labels = {name: nanoseconds(name.split()[0], "us") for name in rows if name[0].isdigit()}
     counts, figures = {}, []
     for thread in range(len(rows["Core"])):
@@ -54,18 +60,21 @@ def _read_text(source: Source) -> Imported:
             nanoseconds(rows[name][thread], "us") for name in ("Minimum", "Average", "Maximum")
         )
         figures.append(Figures(thread, None, low, mean, high))
-    return _imported(source, counts, figures)
+    return _imported(text, counts, figures)
 
 
 def _imported(
-    source: Source, counts: dict[int, dict[int, int]], figures: list[Figures]
+    text: Transcript, counts: dict[int, dict[int, int]], figures: list[Figures]
 ) -> Imported:
     labels = {label for bins in counts.values() for label in bins}
     if not labels:
-        raise source.truncated("oslat's histogram is missing")
+        raise text.truncated("oslat's histogram is missing")
     width, last = bin_width(labels, 1000), max(labels)
     for entry, bins in zip(figures, counts.values(), strict=True):
         entry.count = sum(bins.values())
+        highest = max((label for label, count in bins.items() if count), default=0)
+        if highest + width < min(entry.max_ns or 0, last):
+            raise text.truncated("the row that holds a core's maximum is missing")
         # The last bin also takes whatever lies beyond it, and the two cannot be told apart.
         entry.overflows = bins.pop(last, 0) if (entry.max_ns or 0) > last else 0
     notes = ["oslat rounds up: a bin is labelled by its upper edge."]

@@ -1,122 +1,127 @@
-"""ping's replies and statistics. The first reply to a request counts; later ones are duplicates."""
+"""ping's replies and statistics. The first reply to a request counts; later ones are duplicates.
+
+Lines are known by their shape, because iputils translates their words.
+"""
 
 from __future__ import annotations
 
 import re
-from array import array
 from dataclasses import dataclass, field
 
-import numpy as np
+from jitterlab.importers.base import Imported, Options, count_of
+from jitterlab.importers.echoes import Echoes, reconcile
+from jitterlab.importers.transcript import Transcript
+from jitterlab.store.measurements import Summary
 
-from jitterlab.importers.base import NO_FOOTER, Imported, Options, count_of, nanoseconds
-from jitterlab.importers.source import Source
-from jitterlab.store.measurements import Chunk, Figures, Outcome, Samples, Summary
+NAME = "ping"
+MEASUREMENT = r"[ _][sr]eq=\d+ (?:ttl|hlim)=|\d packets transmitted, \d|min/avg/max\S* = \S+ ms"
 
-MAX_REQUESTS = 50_000_000
 _WRAP = 2**16  # Sequence numbers have 16 bits.
 _OLDEST_REPLY = 4096  # A number further behind the highest is taken to be ahead of it.
-_HEAD = re.compile(
-    r"^PING6? ?\S*\(.*bytes|^PING \S+ .*bytes|bytes from .*seq=| ping6? statistics ---", re.M
-)
+_MS = r"(?:ms|мс|毫秒|ミリ秒)"
+_NUMBER = r"(\d{1,12}(?:[.,]\d+)?)"
+_COMMA = r"[,\N{FULLWIDTH COMMA}、]"
+_HEADER = re.compile(r"^PING6? ?\S{0,255} ?\(.*\d|^PING \S+ .*\d+ (?:data )?bytes", re.MULTILINE)
+_RULE = re.compile(r"^--- .{0,300}ping.{0,300} ---", re.MULTILINE | re.IGNORECASE)
 _SEQ = re.compile(r"(?:seq[= ]|icmp_req=)(\d{1,5})")
-_TIME = re.compile(r"time=(\d+(?:[.,]\d+)?) ms")
-_TOTALS = re.compile(r"(\d+) packets transmitted, (\d+) (?:packets )?received.*packet loss")
-_FIGURES = re.compile(r"min/avg/max\S* = ([\d.,]+)/([\d.,]+)/([\d.,]+)\S* ms")
+_TIME = re.compile(rf"= ?{_NUMBER} ?{_MS}(?!\w)")
+_TOTALS = re.compile(
+    r"(?<!\d)(\d+) packets transmitted, (\d+) (?:packets )?received.*%"
+    rf"|^\D{{0,20}}(\d+) [^\d,]{{1,40}}{_COMMA}\D{{0,20}}(\d+)[^\d,]{{0,40}}{_COMMA}.*\d ?%"
+)
+_FIGURES = re.compile(rf"= {_NUMBER}/{_NUMBER}/{_NUMBER}\S* {_MS}")
+_PROGRESS = "min/avg/ewma/max"  # What Ctrl-\ prints; the totals cover it.
+_HOLDS_TIME = re.compile(r"(?:ttl|hlim)=\d+ +\S+[=<]|time[=<] ?\d|min/avg/max|transmitted, \d")
 
 
 @dataclass
 class _Log:
-    source: Source
-    seq: array[int] = field(default_factory=lambda: array("q"))
-    rtt_ns: array[int] = field(default_factory=lambda: array("q"))
-    lowest: int | None = None
-    highest: int | None = None
-    totals: re.Match[str] | None = None
-    figures: list[int] = field(default_factory=list)
-    has_header: bool = False
+    text: Transcript
+    echoes: Echoes = field(default_factory=Echoes)
+    header: str = ""
+    totals: str = ""
+    marked: int = 0  # Replies that end in a remark, such as (DUP!).
 
     def add(self, number: int, line: str) -> None:
-        if line.startswith("PING"):
-            if self.has_header or self.highest is not None:
-                raise self.source.error("a second run starts here; import one run a file", number)
-            self.has_header = True
-        elif match := _SEQ.search(line):
-            seq = self._unwrap(int(match[1]))
-            if (time := _TIME.search(line)) and "BAD CHECKSUM" not in line:
-                self.seq.append(seq)
-                self.rtt_ns.append(_milliseconds(time[1]))
+        echoes = self.echoes
+        if _HEADER.match(line):
+            if self.header or echoes.numbers or self.totals:
+                raise self.text.second_run(number)
+            self.header = line
+        elif seqs := _SEQ.findall(line):
+            if self._add_request(number, line, seqs):
                 return
-        elif match := _TOTALS.match(line):
-            self.totals = match
+        elif match := _TOTALS.search(line):
+            if self.totals or echoes.figures:
+                raise self.text.second_run(number)
+            self.totals = line
+            echoes.sent, echoes.received = map(count_of, filter(None, match.groups()))
+        elif _PROGRESS in line:
+            pass
         elif match := _FIGURES.search(line):
-            self.figures = [_milliseconds(value) for value in match.groups()]
+            if echoes.figures:
+                raise self.text.second_run(number)
+            echoes.add_figures(*match.groups())
+            return
+        elif _HOLDS_TIME.search(line):
+            raise self.text.unreadable(line, number)
         if not line.endswith("\n") and not self.totals:
-            raise self.source.truncated("the last line is cut off", number)
+            raise self.text.cut_off(number)
 
-    def _unwrap(self, seq: int) -> int:
-        if self.highest is None or self.lowest is None:
-            self.lowest = self.highest = seq
-        seq = self.highest + (seq - self.highest + _OLDEST_REPLY) % _WRAP - _OLDEST_REPLY
-        self.lowest, self.highest = min(self.lowest, seq), max(self.highest, seq)
+    def _add_request(self, number: int, line: str, seqs: list[str]) -> bool:
+        """Whether the line is a reply, and not an error or a timeout."""
+        if self.totals:
+            raise self.text.second_run(number)
+        seq, time = self._unwrap(int(seqs[0]), number), _TIME.search(line)
+        if len(seqs) > 1 or (not time and _HOLDS_TIME.search(line)):
+            raise self.text.unreadable(line, number)
+        if not time or "BAD CHECKSUM" in line:
+            return False
+        self.echoes.add_reply(seq, time[1])
+        self.marked += "(" in line[time.end() :]
+        return True
+
+    def _unwrap(self, printed: int, number: int) -> int:
+        numbers = self.echoes.numbers or range(printed, printed + 1)
+        step = (printed - numbers[-1] + _OLDEST_REPLY) % _WRAP - _OLDEST_REPLY
+        if printed <= 1 and step > _OLDEST_REPLY:
+            raise self.text.second_run(number)
+        seq = numbers[-1] + step
+        self.echoes.numbers = range(min(numbers.start, seq), max(numbers.stop, seq + 1))
         return seq
 
+    def extra(self, name: str) -> int | None:
+        """A count such as "+3 errors", where it is in English or there is none."""
+        if match := re.search(rf"[ +](\d+) {name}", self.totals):
+            return count_of(match[1])
+        return 0 if "transmitted" in self.totals or "+" not in self.totals else None
 
-def recognises(source: Source) -> bool:
-    return bool(_HEAD.search(source.head))
+
+def recognises(text: Transcript) -> bool:
+    patterns = (MEASUREMENT, r"bytes from .*seq=", _HEADER, _RULE)
+    return any(re.search(pattern, text.head) for pattern in patterns)
 
 
-def read(source: Source, options: Options) -> Imported:
-    log = _Log(source)
-    for number, line in source.lines():
+def read(text: Transcript, options: Options) -> Imported:
+    log = _Log(text)
+    for number, line in text.lines():
         log.add(number, line)
-    if log.totals and int(log.totals[2]) and not log.seq:
-        return _summary(log, log.totals)
-    if not log.totals and log.highest is None:
-        raise source.truncated("it has neither replies nor ping's statistics")
-    # Linux counts from 1; BusyBox and the BSDs, whose header has a colon, from 0.
-    first = 0 if log.lowest == 0 or re.search(r"^PING.*\): \d+ data", source.head, re.M) else 1
-    if not log.has_header and not log.totals:
-        first = log.lowest or 0
-    sent = count_of(log.totals[1]) if log.totals else (log.highest or 0) - first + 1
-    if not 0 < sent <= MAX_REQUESTS:
-        raise source.error(f"ping sent {sent} requests; 1 to {MAX_REQUESTS} can be imported")
-    slots, earliest = np.unique(np.asarray(log.seq) - first, return_index=True)
-    if log.totals and len(slots) != int(log.totals[2]):
-        raise source.truncated(f"it has {len(slots)} replies, but ping counted {log.totals[2]}")
-    if len(slots) and not 0 <= slots[0] <= slots[-1] < sent:
-        raise source.truncated("a reply's sequence number was never sent")
-    rtt, outcome = np.zeros(sent, np.int64), np.full(sent, Outcome.LOST, np.int8)
-    rtt[slots], outcome[slots] = np.asarray(log.rtt_ns)[earliest], Outcome.OK
-    data = Samples([Chunk(rtt, seq=np.arange(first, first + sent), outcome=outcome)])
-    counts = {"sent": sent, "lost": sent - len(slots), "duplicates": len(log.seq) - len(slots)}
-    imported = Imported("ping", "rtt", data, counts)
-    if log.totals:
-        counts["errors"] = _total(log.totals, "errors")
-    else:
-        imported.flags.append(NO_FOOTER)
-        imported.notes.append("No statistics: losses after the last line are unknown.")
-    if counts["duplicates"]:
-        imported.notes.append(f"{counts['duplicates']} duplicate replies are left out.")
+    echoes = log.echoes
+    if not (log.totals or echoes.numbers or echoes.figures):
+        raise text.error("it has neither replies nor ping's statistics")
+    if log.header or log.totals:
+        # Linux counts from 1; BusyBox and the BSDs, whose header has a colon, from 0.
+        from_zero = 0 in echoes.numbers or re.search(r"\): \d+ data", log.header)
+        echoes.numbers = range(0 if from_zero else 1, echoes.numbers.stop)
+    imported = reconcile(text, NAME, echoes)
+    duplicates = log.extra("duplicates")
+    if isinstance(imported.data, Summary):
+        if duplicates:
+            imported.notes.append("ping's figures include the duplicate replies.")
+        if log.totals and duplicates is not None:
+            imported.counts["duplicates"] = duplicates
+    elif duplicates is not None and imported.counts["duplicates"] > max(duplicates, log.marked):
+        raise text.second_run()
+    if log.totals and (errors := log.extra("errors")) is not None:
+        imported.counts["errors"] = errors
     return imported
-
-
-def _summary(log: _Log, totals: re.Match[str]) -> Imported:
-    """ping -q and ping -f print no replies."""
-    if not log.figures:
-        raise log.source.truncated("it has no round-trip times (ping needs -s 16 or more)")
-    sent, received = count_of(totals[1]), count_of(totals[2])
-    low, mean, high = log.figures
-    counts = {"sent": sent, "lost": count_of(sent - received)}
-    counts |= {name: _total(totals, name) for name in ("duplicates", "errors")}
-    notes = ["ping's figures include the duplicate replies."] if counts["duplicates"] else []
-    data = Summary([Figures(None, received, low, mean, high)])
-    return Imported("ping", "rtt", data, counts, notes)
-
-
-def _total(totals: re.Match[str], name: str) -> int:
-    match = re.search(rf"[ +](\d+) {name}", totals[0])
-    return count_of(match[1]) if match else 0
-
-
-def _milliseconds(text: str) -> int:
-    return nanoseconds(text.replace(",", "."), "ms")

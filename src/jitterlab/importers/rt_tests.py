@@ -9,17 +9,17 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from jitterlab.importers.base import Imported
-from jitterlab.importers.source import Source
+from jitterlab.importers.transcript import Transcript
 
 
-def is_json_with(source: Source, key: str) -> bool:
-    return source.is_json and f'"{key}"' in source.head
+def is_json_with(text: Transcript, key: str) -> bool:
+    return text.is_json and f'"{key}"' in text.head
 
 
-def threads_of(source: Source, document: dict[str, Any]) -> dict[int, Any]:
+def threads_of(text: Transcript, document: dict[str, Any]) -> dict[int, Any]:
     threads = {int(number): thread for number, thread in document["thread"].items()}
     if not threads or len(threads) != document["num_threads"]:
-        raise source.truncated(f"it has {len(threads)} of {document['num_threads']} threads")
+        raise text.truncated(f"it has {len(threads)} of {document['num_threads']} threads")
     return threads
 
 

@@ -5,13 +5,12 @@ from __future__ import annotations
 import gzip
 import hashlib
 import io
-import json
 import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, cast
 
 from jitterlab.errors import InputError
 from jitterlab.text import encoding_of
@@ -32,7 +31,7 @@ _PACKED = {
     b"\x1f\x8b": "gzipped twice; unpack it once",
 }
 _TERMINAL_CODES = re.compile(r"\x1b(?:\[[0-9;?]*[A-Za-z]|c)")
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x06\x0e-\x19\x1c-\x1f]")
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x02\x05\x06\x10-\x19\x1c-\x1f]")  # No terminal's.
 
 
 class Source:
@@ -118,16 +117,6 @@ class Source:
         """Yield each line with its number. Only a last line can lack its line end."""
         for first, block in self.blocks():
             yield from enumerate(io.StringIO(block), first)
-
-    def json(self, **options: Any) -> Any:
-        with self.open() as file, io.TextIOWrapper(file, self._encoding, "replace") as decoded:
-            text = decoded.read()
-        try:
-            return json.loads(text, **options)
-        except json.JSONDecodeError as error:
-            raise self.truncated(f"invalid JSON ({error.msg})", error.lineno) from error
-        except RecursionError as error:
-            raise self.error("the JSON is nested too deeply") from error
 
     def _check_size(self, size: int) -> None:
         limit = MAX_JSON_BYTES if self.is_json else MAX_BYTES

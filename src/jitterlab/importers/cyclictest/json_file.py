@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from jitterlab.importers import rt_tests
 from jitterlab.importers.base import NS_PER_UNIT, Imported, count_of, nanoseconds
-from jitterlab.importers.source import Source
+from jitterlab.importers.transcript import Transcript
 from jitterlab.store.measurements import Figures, Histogram, Measurements, Summary
 
 
-def read(source: Source) -> Imported:
-    document = source.json()
+def read(text: Transcript) -> Imported:
+    document = text.json()
     unit = "ns" if document["resolution_in_ns"] else "us"
-    threads = {n: t for n, t in rt_tests.threads_of(source, document).items() if t["cycles"]}
+    started = rt_tests.threads_of(text, document)
+    threads = {number: thread for number, thread in started.items() if thread["cycles"]}
     if not threads:
-        raise source.error("cyclictest completed no cycle")
+        raise text.error("cyclictest completed no cycle")
     counts = {
-        number: {nanoseconds(key, unit): count_of(n) for key, n in thread["histogram"].items()}
+        number: {nanoseconds(k, unit): count_of(n) for k, n in thread.get("histogram", {}).items()}
         for number, thread in threads.items()
     }
     figures = [
@@ -33,7 +34,10 @@ def read(source: Source) -> Imported:
         for entry, (number, thread) in zip(figures, threads.items(), strict=True):
             entry.overflows = thread["cycles"] - sum(counts[number].values())
             if entry.overflows < 0:
-                raise source.truncated(f"thread {number} has more samples than cycles")
+                raise text.truncated(f"thread {number} has more samples than cycles")
         last_bin = max(value for bins in counts.values() for value in bins)
         data = Histogram(NS_PER_UNIT[unit], counts, figures, last_bin + NS_PER_UNIT[unit])
-    return rt_tests.describe(Imported("cyclictest", "wakeup", data), document)
+    imported = Imported("cyclictest", "wakeup", data)
+    if len(threads) < len(started):
+        imported.mark_incomplete("A thread has completed no cycle.")
+    return rt_tests.describe(imported, document)

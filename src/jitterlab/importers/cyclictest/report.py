@@ -5,69 +5,99 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from jitterlab.importers.base import (
-    NO_FOOTER,
-    NS_PER_UNIT,
-    Imported,
-    Options,
-    count_of,
-    nanoseconds,
+from jitterlab.importers.base import NS_PER_UNIT, Imported, Options, count_of, nanoseconds
+from jitterlab.importers.cyclictest.status import (
+    HOLDS_STATUS,
+    Status,
+    choose_unit,
+    parse_statuses,
 )
-from jitterlab.importers.cyclictest.status import Status, choose_unit, parse_status
-from jitterlab.importers.source import Source
-from jitterlab.store.measurements import Figures, Histogram, Measurements, Summary
+from jitterlab.importers.transcript import Transcript
+from jitterlab.store.measurements import Figures, Histogram, Summary
 
-_ROW = re.compile(r"[\s\"]*\d{6}")
-_FOOTER = re.compile(r"# (Total|(?:Min|Avg|Max) Latencies|Histogram Overflows):(.*)")
+UNKNOWN_MEAN = "The mean is unknown: cyclictest cuts it to whole microseconds."
+
+_ROW = re.compile(r"\d{6}")
+_FOOTER = re.compile(r"(?:# ?)?(Total|(?:Min|Avg|Max) Latencies|Histogram Overflows):([\d\s]*)$")
 _MIN, _AVG, _MAX = "Min Latencies", "Avg Latencies", "Max Latencies"
 _OVERFLOWS = "Histogram Overflows"
-_SEVERAL_RUNS = "a second run starts here; import one run a file"
+_PEAK = re.compile(r"(?:T: *\d+ Spike|# Break value): *(\d+)")
+_OPENING = re.compile(r"# /dev/cpu_dma_latency set|Max CPUs =|(?:^|[\s/])cyclictest +-")
+_REDRAW = re.compile(r"loadavg: |cyclictest current status")
+_CYCLE_NUMBERS = re.compile(r"# Thread (?:\d+|Ids):|# SMIs:")
+_HOLDS_COUNTS = re.compile(
+    r"Latencies:|Overflows:|\b\d{6}[\s,;\"]+\d{6}\b|\b\d+: +\d+: +\d|^\d+(?:\s+\d+)*\s*$"
+)
 
 
 @dataclass
-class _Report:
+class Report:
     """The numbers as printed."""
 
-    source: Source
+    text: Transcript
     statuses: dict[int, Status] = field(default_factory=dict)
     rows: dict[int, list[int]] = field(default_factory=dict)  # Only those that are not all zero.
     footer: dict[str, list[int]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     width: int = 0
     last_bin: int = -1
+    peak: int = 0  # The largest value of --spike and --breaktrace.
+    is_redrawn: bool = False  # Without -q, status lines are printed again, and the last count.
+    has_begun: bool = False
+    has_ended: bool = False  # The opening lines of another run have followed.
 
     def add(self, number: int, line: str) -> None:
-        if _ROW.match(line):
+        if _ROW.match(line) and _OVERFLOWS not in self.footer:
             self._add_row(number, line)
-        elif line.startswith("T:"):  # Without -q they are redrawn, and the last ones count.
-            status = parse_status(self.source, line, number)
-            if self.statuses.get(status.thread, status).process not in (0, status.process):
-                raise self.source.error(_SEVERAL_RUNS, number)
-            self.statuses[status.thread] = status
+        elif match := _PEAK.match(line):
+            self.peak = max(self.peak, count_of(match[1]))
+            if "Break" in line:
+                self.notes.append("cyclictest stopped early, at its --breaktrace threshold.")
+        elif HOLDS_STATUS.search(line):
+            for status in parse_statuses(self.text, line, number):
+                self._add_status(number, status)
         elif match := _FOOTER.match(line):
-            if match[1] in self.footer:
-                raise self.source.error(_SEVERAL_RUNS, number)
+            self.expect_measurement(number, is_new=match[1] not in self.footer)
             self.footer[match[1]] = self._numbers(number, match[2], line, digits=5)
-        elif line.startswith("# Break value:"):
-            self.notes.append("cyclictest stopped early, at its --breaktrace threshold.")
-        elif not line.endswith("\n") and not self.footer and line.strip():
-            raise self.source.truncated("the last line is cut off", number)
+        elif _OPENING.search(line) or (self.footer and line.strip() == "# Histogram"):
+            self.has_ended = self.has_begun
+        elif _HOLDS_COUNTS.search(line) and not _CYCLE_NUMBERS.match(line):
+            self.expect_measurement(number, is_new=not _ROW.match(line))
+            raise self.text.unreadable(line, number)
+        elif _REDRAW.search(line):
+            self.is_redrawn = True
+        may_go_on = self.is_redrawn or (self.width and not self.footer) or not self.has_begun
+        if may_go_on and not line.endswith("\n") and line.strip() and not self._is_whole(line):
+            raise self.text.cut_off(number)
+
+    def _is_whole(self, line: str) -> bool:
+        return bool(self.footer or _ROW.match(line) or "Max:" in line)
+
+    def expect_measurement(self, number: int, is_new: bool = True) -> None:
+        if self.has_ended or not is_new:
+            raise self.text.second_run(number)
+        self.has_begun = True
+
+    def _add_status(self, number: int, status: Status) -> None:
+        earlier = self.statuses.get(status.thread)
+        is_new = earlier is None or (self.is_redrawn and status.continues(earlier))
+        self.expect_measurement(number, is_new)
+        self.statuses[status.thread] = status
 
     def _add_row(self, number: int, line: str) -> None:
         value, *counts = self._numbers(number, line, line, digits=6)
-        if value <= self.last_bin or self.footer:
-            raise self.source.error(_SEVERAL_RUNS, number)
+        self.expect_measurement(number, is_new=value > self.last_bin and not self.footer)
         self.width, self.last_bin = self.width or len(counts), value
         if not counts or len(counts) != self.width:
-            raise self.source.truncated(f"the row has {len(counts)} counts", number)
+            raise self.text.unreadable(line, number)
         if any(counts):
             self.rows[value] = counts
 
-    def _numbers(self, number: int, text: str, line: str, digits: int) -> list[int]:
-        words = text.split()
+    def _numbers(self, number: int, printed: str, line: str, digits: int) -> list[int]:
+        words = printed.split()
         is_whole = words and (line.endswith("\n") or len(words[-1]) >= digits)
         if not is_whole or not "".join(words).isdecimal():
-            raise self.source.truncated(f"{line[:60]!r}", number)
+            raise self.text.unreadable(line, number)
         return [count_of(word) for word in words]
 
     @property
@@ -82,40 +112,78 @@ class _Report:
         for name in (_MIN, _AVG, _MAX, _OVERFLOWS):
             width = len(self.footer.get(_MIN if name == _AVG else _MAX, ()))
             if name not in self.footer or (name != _MIN and len(self.footer[name]) != width):
-                raise self.source.truncated(f"the footer's '{name}' is missing or short")
+                raise self.text.truncated(f"the footer's '{name}' is missing or short")
         width = len(self.footer[_MAX])
         widths = {width, self.width or width, len(self.footer.get("Total", self.footer[_MAX]))}
         if len(widths) > 1 or width - self.threads not in (0, 1):
-            raise self.source.truncated("its lines disagree on the number of threads")
-        for thread, total in enumerate(self.footer.get("Total", ()) if self.width else ()):
-            if (found := sum(row[thread] for row in self.rows.values())) != total:
-                raise self.source.truncated(f"column {thread} adds up to {found}, not {total}")
+            raise self.text.truncated("its lines disagree on the number of threads")
+        for thread in range(width if self.width else 0):
+            if problem := self._disagreement(thread):
+                raise self.text.truncated(
+                    f"column {thread} {problem}; without any rows, the footer alone is imported"
+                )
+
+    def _disagreement(self, thread: int) -> str | None:
+        bins = {value: row[thread] for value, row in self.rows.items() if row[thread]}
+        found = sum(bins.values())
+        if "Total" in self.footer and found != self.footer["Total"][thread]:
+            return f"adds up to {found}, not {self.footer['Total'][thread]}"
+        if thread >= self.threads or not bins:
+            return None
+        low, mean, high, overflows = (
+            self.footer[n][thread] for n in (_MIN, _AVG, _MAX, _OVERFLOWS)
+        )
+        if min(bins) != low or max(bins) > high or (max(bins) < high and not overflows):
+            return f"runs from {min(bins)} to {max(bins)}, not from {low} to {high}"
+        if not overflows and abs(sum(v * n for v, n in bins.items()) / found - mean) > 1:
+            return f"does not average {mean}"
+        return None
 
 
-def read(source: Source, options: Options) -> Imported:
-    report = _Report(source)
-    for number, line in source.lines():
-        report.add(number, line)
+def imported_from(report: Report, options: Options) -> Imported:
+    text = report.text
     if report.footer:
         report.check_footer()
     statuses = [status for status in report.statuses.values() if status.count]
     minima = [*report.rows, *report.footer.get(_MIN, ()), *(s.minimum for s in statuses)]
     if not minima:
-        raise source.truncated("cyclictest's output holds no sample")
-    unit = choose_unit(source, options.unit, next(iter(statuses), None), min(minima), report.notes)
+        raise text.error("cyclictest's output holds no sample")
+    unit = choose_unit(text, options.unit, statuses, min(minima), report.notes)
     data = _measurements(report, statuses, unit)
     imported = Imported("cyclictest", "wakeup", data, notes=report.notes, options=Options(unit))
+    _reconcile(report, data, NS_PER_UNIT[unit])
     if len(intervals := {status.interval_us for status in statuses}) == 1:
         imported.settings["period_ns"] = intervals.pop() * NS_PER_UNIT["us"]
     if report.width and not report.footer:
-        imported.flags.append(NO_FOOTER)
-        imported.notes.append("No footer: overflows and the true maximum are unknown.")
+        imported.mark_incomplete("No footer: overflows and the true maximum are unknown.")
+    if not report.footer and len(statuses) <= max(report.statuses, default=-1):
+        imported.mark_incomplete("A thread has no line, or has completed no cycle.")
+    elif any(entry.count == 0 for entry in data.figures):
+        imported.mark_incomplete("A thread has completed no cycle.")
     if isinstance(data, Summary) and unit == "us":
-        imported.notes.append("The mean is unknown: cyclictest cuts it to whole microseconds.")
+        imported.notes.append(UNKNOWN_MEAN)
     return imported
 
 
-def _measurements(report: _Report, statuses: list[Status], unit: str) -> Measurements:
+def _reconcile(report: Report, data: Histogram | Summary, unit_ns: int) -> None:
+    """Status lines and spikes must be of the run that the figures describe."""
+    figures = {entry.thread: entry for entry in data.figures}
+    if report.width and not report.footer:
+        if report.statuses or report.peak:
+            raise report.text.truncated("the histogram's footer is missing")
+        return
+    if report.peak * unit_ns > max(entry.max_ns or 0 for entry in figures.values()):
+        raise report.text.error("a spike exceeds every thread's maximum, so a thread is missing")
+    for status in filter(lambda status: status.count, report.statuses.values()):
+        entry = figures.get(status.thread, Figures(count=0))
+        count, high = status.count if entry.count is None else entry.count, entry.max_ns or 0
+        is_covered = status.count <= count and status.maximum * unit_ns <= high
+        is_same = status.count == count and status.maximum * unit_ns == high
+        if not (is_covered if report.is_redrawn else is_same):
+            raise report.text.second_run()
+
+
+def _measurements(report: Report, statuses: list[Status], unit: str) -> Histogram | Summary:
     if not report.width and not report.footer:
         return Summary(
             [_figures(s.thread, s.count, (s.minimum, s.average, s.maximum), unit) for s in statuses]
