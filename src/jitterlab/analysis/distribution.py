@@ -146,7 +146,7 @@ def _of_samples(
         result.min_ns, result.max_ns = tally.min, tally.max
         result.mean_ns = tally.total / tally.count
     elif absent_ns:
-        result.percentiles_ns = dict.fromkeys(percentiles, absent_ns, blocks_of or plain_blocks)
+        result.percentiles_ns = dict.fromkeys(percentiles, absent_ns)
     return result
 
 
