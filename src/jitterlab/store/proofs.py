@@ -64,6 +64,8 @@ class System:
     def of(proof: Mapping[str, Any]) -> System:
         machine, observed = proof.get("machine") or {}, proof.get("before") or {}
         kernel, cmdline = observed.get("kernel") or {}, observed.get("cmdline")
+        if isinstance(kernel, str):  # An imported file names only the release.
+            kernel = {"release": kernel}
         words = [w for w in (cmdline or "").split() if argument_name(w) not in _HOW_IT_BOOTED]
         return System(
             host=proof.get("host"),
