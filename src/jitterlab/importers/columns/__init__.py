@@ -11,23 +11,18 @@ def choose_column(table: Table, wanted: str | None) -> int:
     """Return the index of the column asked for, or of the only one that can be meant."""
     if wanted is not None:
         return _named(table, wanted)
-    found = [i for i, name in enumerate(table.header) if names.is_latency(name)]
+    header = {i: name for i, name in enumerate(table.header) if not names.is_statistic(name)}
+    found = [i for i, name in header.items() if names.is_latency(name)]
     if len(found) > 1:
         found = [i for i in found if table.numbers(i).size]
-    found = found or [
-        i
-        for i, name in enumerate(table.header)
-        if 2 * table.numbers(i).size > len(table.sample) and not names.is_position(name)
-    ]
+    numeric = [i for i in header if 2 * table.numbers(i).size > len(table.sample)]
+    found = found or [i for i in numeric if not names.is_position(header[i])]
     if len(found) == 1:
         return found[0]
-    found = [i for i in found if not names.is_statistic(table.header[i])]
-    found = [i for i in found if not table.rises(i)] or found
-    if all(names.is_clock(table.header[i]) for i in found):
-        raise table.source.error(
-            "no column looks like a latency; counters and clock readings are none,"
-            " so add a column such as rtt_us"
-        )
+    # Advice must not lead to a counter or a clock.
+    found = [i for i in found if names.metric_of(header[i]) or not table.rises(i)] or found
+    if all(names.is_clock(header[i]) and table.rises(i) for i in found):
+        raise table.source.error("no column looks like a latency; add one, such as rtt_us")
     choices = ", ".join(map(table.label, found))
     raise table.source.error(f"the column is ambiguous; pass --column with one of: {choices}")
 

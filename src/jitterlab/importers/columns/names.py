@@ -24,6 +24,10 @@ _CLOCK = re.compile(
     r"^(?:time|t|elapsed)$|\b(?:timestamp|ts|sent|send|recv|received|tx|rx|start|end|scheduled)\b"
 )
 STATISTIC = r"min(?:imum)?|max(?:imum)?|mean|average|avg|median|std(?: ?dev)?|stdev|mdev"
+_AGGREGATE = re.compile(
+    rf"\b(?:lat|rtt)?(?:{STATISTIC}|worst|best(?! effort)|peak|rms|p(?:25|50|75|9\d+)|\d+th)"
+    r"(?:lat\w*|rtt)?\b"
+)
 
 
 def words(name: str) -> list[str]:
@@ -71,5 +75,4 @@ def is_position(name: str) -> bool:
 
 def is_statistic(name: str) -> bool:
     """Whether the name is that of a figure drawn from many samples, such as ``lat max``."""
-    pattern = rf"\b(?:lat|rtt)?(?:{STATISTIC}|worst|best|peak|p[1-9]\d+|\d+th)(?:lat\w*|rtt)?\b"
-    return bool(re.search(pattern, without_unit(name)) or re.match(r"[\d.]+ ?%", name))
+    return bool(_AGGREGATE.search(without_unit(name)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -22,21 +23,27 @@ _MAX_FOOTER_ROWS = 30
 # Blank rows, rules, code fences and comments. A spreadsheet's "#DIV/0!" is not a comment.
 _FILLER = r"^(?:[\s,;|]*|[\s,;|:+]*[-=_]{3}[-=_\s,;|:+]*|```\w*|\s*#.*)$"
 _SPREADSHEET_ERROR = r"^#(?:N/A|[A-Z/0]+[!?])"
+_BEFORE_UNIT = re.compile(rf" (?<=\d )(?={UNIT}\b)")
 _TOTAL = rf'^[\s"|,;]*(?:(?:grand )?totals?|summe|sum|count|{names.STATISTIC})\b'
 
 
+def _starts_with_text(lines: pa.Array) -> NDArray[np.bool_]:
+    return ~np.array(pc.ascii_is_decimal(pc.utf8_slice_codeunits(lines, 0, 1)), bool)
+
+
 def is_filler(lines: pa.Array) -> NDArray[np.bool_]:
-    found = ~np.array(pc.ascii_is_decimal(pc.utf8_slice_codeunits(lines, 0, 1)), bool)
+    found = _starts_with_text(lines)
     others = lines.filter(found)
     found[found] = matches(others, _FILLER) & ~matches(others, _SPREADSHEET_ERROR)
     return found
 
 
-def split(lines: pa.Array, delimiter: str) -> Iterator[list[str]]:
+def split(text: str, delimiter: str) -> list[list[str]]:
+    """Cut lines into cells. A quote that stays open joins lines, or raises `csv.Error`."""
+    lines = text.split("\n")
     if delimiter == SPACES:
-        lines = pc.replace_substring_regex(lines, rf"([0-9]) ({UNIT})\b", r"\1\2")
-        lines = pc.replace_substring(pc.utf8_trim(lines, BLANK), "\t", " ")
-    return csv.reader(np.array(lines), delimiter=delimiter, skipinitialspace=True)
+        lines = [line.strip(BLANK) for line in _BEFORE_UNIT.sub("", text).expandtabs(1).split("\n")]
+    return list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
 
 
 @dataclass(frozen=True)
@@ -55,6 +62,12 @@ class Table:
     header: list[str]  # Empty names, if the file has none.
     first_line: int  # Where the body starts.
     sample: list[list[str]]  # The first rows that hold a number.
+    titles: dict[int, str]  # The other lines above the body, by their numbers.
+
+    @property
+    def caption(self) -> str:
+        """What stands in the place of a header that does not fit the rows."""
+        return "" if any(self.header) or not self.titles else self.titles[max(self.titles)]
 
     def label(self, index: int) -> str:
         return repr(self.header[index][:60]) if self.header[index] else str(index + 1)
@@ -69,7 +82,7 @@ class Table:
         return len(steps) > 1 and bool((steps > 0).all())
 
     def blocks(self, notes: list[str]) -> Iterator[Block]:
-        """Yield the body, and note the comments and the footer that are left out."""
+        """Yield the body, and note the titles, comments and footer that are left out."""
         footer: list[tuple[int, str]] = []
         comments = 0
         for first, text in self.source.blocks():
@@ -78,7 +91,7 @@ class Table:
             comments += matches(texts.filter(filler), "#.*[0-9]").sum()
             keep = ~filler & (lines >= self.first_line)
             texts, lines = texts.filter(keep), lines[keep]
-            rows = self._cells(texts, lines)
+            rows = self._cells(texts, lines, text)
             is_footer = self._is_footer(texts, rows)
             end = 0 if footer else int(np.append(is_footer, True).argmax())
             tail = slice(end, end + _MAX_FOOTER_ROWS + 1)
@@ -94,11 +107,18 @@ class Table:
                 yield block
         if comments:
             notes.append(f"Comments that hold numbers are left out: {comments}.")
-        notes += [f"Line {line} ({text[:60]!r}) is left out as a footer." for line, text in footer]
+        for kind, left_out in ("title", self.titles.items()), ("footer", footer):
+            notes += [f"Line {n} ({text[:60]!r}) is left out as a {kind}." for n, text in left_out]
 
-    def _cells(self, texts: pa.Array, lines: NDArray[np.intp]) -> pa.ListArray:
+    def _cells(self, texts: pa.Array, lines: NDArray[np.intp], block: str) -> pa.ListArray:
+        if not len(texts) or not ('"' in block or _BEFORE_UNIT.search(block)):  # Nothing to parse.
+            if self.delimiter == SPACES:
+                return pc.ascii_split_whitespace(pc.utf8_trim(texts, BLANK))
+            return pc.split_pattern(texts, self.delimiter)
         try:
-            rows = pa.array(split(texts, self.delimiter), pa.list_(pa.string()))
+            rows = pa.array(
+                split("\n".join(np.array(texts)), self.delimiter), pa.list_(pa.string())
+            )
         except csv.Error as error:
             raise self.source.error(f"a cell is too long, or a quote not closed: {error}") from None
         if len(rows) < len(texts):
@@ -108,9 +128,11 @@ class Table:
 
     def _is_footer(self, texts: pa.Array, rows: pa.ListArray) -> NDArray[np.bool_]:
         """Rows of statistics, and prose below a table whose own rows begin with a number."""
-        found = matches(texts, _TOTAL)
+        is_text = _starts_with_text(texts)
+        found = is_text.copy()
+        found[is_text] = matches(texts.filter(is_text), _TOTAL)
         if self.sample[0][0][:1].isdigit():
-            odd = (np.diff(rows.offsets) != len(self.header)) | (self.delimiter == SINGLE)
+            odd = is_text & ((np.diff(rows.offsets) != len(self.header)) | (len(self.header) == 1))
             prose = texts.filter(odd)
             found[odd] |= matches(prose, r'^"?[\pL(].*\pL{2}.* ') & ~matches(prose, MISSING)
         return found

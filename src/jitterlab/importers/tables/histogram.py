@@ -20,11 +20,18 @@ MAX_CELLS = 2_000_000
 _LEAST_NANOSECONDS = 500  # As for cyclictest, whose -N leaves no other trace in a histogram.
 _BIN = re.compile(r"\b(?:bins?|buckets?|class|klasse|range|lower|upper|from|to|low|high|value)\b")
 _COUNT = re.compile(
-    r"\b(?:counts?|cnt|freq(?:uency)?|occurr?ences?|samples|hits|anzahl|häufigkeit)$|^n$"
+    r"(?:(?:samples?|packets?|events?|cycles?|bin|bucket|latency|num|n|(?:number|no|nr) of) )*"
+    r"(?:counts?|cnt|freq(?:uency)?|occurr?ences?|samples|nsamples|hits|anzahl|häufigkeit)"
+    r"|(?:num|number of) (?:packets|events|cycles)"
 )
-_CPU = re.compile(r"(?:cpu|core|thread|thr|t) ?(\d+)(?: counts?)?")
+_CPU = re.compile(r"(?:cpu|core|thread|thr) ?\d+(?: counts?)?")
+_CAPTION = re.compile(r"(?i)histogram|buckets?\b|\bbins\b")
 _PADDED = re.compile(r"\d{6,}")
-_RANGE = r"^[\[(]? *([0-9.]+) *(?:->?|\.\.|to|[,;]|\x{2013}) *[0-9.]+ *([a-z\x{b5}]*)[\])]?$"
+# "10-20" or "[10, 20)". Without its bracket, "10,20" is a number.
+_RANGE = (
+    r"^(?:[\[(] *([0-9.]+) *[,;]|([0-9.,]+) *(?:->?|\.\.|to|\x{2013})) *[0-9.,]+"
+    r" *([a-z\x{b5}]*)[\])]?$"
+)
 
 
 @dataclass(frozen=True)
@@ -43,59 +50,78 @@ def find_bins(table: Table) -> Bins | None:
     unnamed = [i for i in used[1:] if not names.is_latency(header[i])]
     cells = [row[i] for row in table.sample for i in used]
     if unnamed == used[1:] and cells[0][:1] == "0" and all(map(_PADDED.fullmatch, cells)):
-        is_counter = names.is_position(header[used[0]])
+        is_counter = "seq" in header[used[0]].lower()
         return None if is_counter else Bins(used[0], unnamed, is_cyclictest=True)
     if found := _by_names(table, used):
         return found
-    if table.rises(used[0]) and unnamed == used[1:] and _has_shape_of_counts(table, used):
-        raise table.source.error(
-            "this looks like a histogram, not samples. If it is one, give it a header such as"
-            " 'latency_us count' or 'latency_us cpu0 cpu1'; if not, one such as 'seq latency_us'"
-        )
+    orders = [used, used[::-1]] if len(used) == 2 and not any(header) else [used]  # As by uniq -c.
+    for edges, *counts in orders:
+        is_counter = names.is_position(header[edges]) and header[edges].lower() != "index"
+        if is_counter or not table.rises(edges) or any(names.is_latency(header[i]) for i in counts):
+            continue
+        if _CAPTION.search(table.caption) or _has_shape_of_counts(table, edges, counts):
+            raise table.source.error(
+                "this looks like a histogram, not samples. If it is one, name its columns in a"
+                " header: latency_us for the bins, and count, or cpu0, cpu1 and so on. If it is"
+                " not, name the latencies' column so, and the rising one seq or time"
+            )
     return None
 
 
 def _by_names(table: Table, used: list[int]) -> Bins | None:
-    bare = {i: names.without_unit(table.header[i]) for i in used}
-    counts = [i for i in used if _holds_counts(table, i, bare[i])]
-    others = [i for i in used if i not in counts]
-    bins = [i for i in others if _BIN.search(bare[i]) or names.is_latency(table.header[i])]
-    if not counts or not bins:
+    header = table.header
+    bare = {i: names.without_unit(header[i]) for i in used}
+    named = [i for i in used if not _COUNT.fullmatch(bare[i]) and not _CPU.fullmatch(bare[i])]
+    bins = [i for i in named if _BIN.search(bare[i]) or names.metric_of(header[i])]
+    bins = bins or [i for i in named if names.is_latency(header[i])]
+    if not bins:
         return None
-    if any(names.is_position(table.header[i]) for i in others if i not in bins):
-        return None  # A sample a row, with some other count beside it.
-    if any(names.is_clock(table.header[i]) for i in others if i not in bins):
+    counts = [i for i in used if i != bins[0] and _holds_counts(table, i, bins[0])]
+    others = [header[i] for i in used if i not in counts and i not in bins]
+    if not counts or any(names.is_position(name) and not names.is_clock(name) for name in others):
+        return None  # A sample a row, perhaps with some other count beside it.
+    if any(names.is_clock(name) or names.unit_of(name) == "s" for name in others):
         raise table.source.error(
             f"the rows are aggregates, not samples: each has a time and a count, in column"
-            f" {table.label(counts[0])}; if that counts something else, rename it"
+            f" {table.label(counts[0])}; if that counts something else, remove it"
         )
     return Bins(bins[0], counts)
 
 
-def _holds_counts(table: Table, index: int, name: str) -> bool:
-    if names.is_latency(table.header[index]) and not _COUNT.search(name):
+def _holds_counts(table: Table, index: int, bins: int) -> bool:
+    name, values = names.without_unit(table.header[index]), table.numbers(index)
+    steps = np.diff(table.numbers(bins))
+    is_ordered = (steps <= 0).sum() <= len(steps) // 4  # Two joined runs fall once.
+    if names.unit_of(table.header[index]) or (name == "n" and len(values) < len(table.sample)):
         return False
-    if _CPU.fullmatch(name):
-        return True
-    steps = np.diff(table.numbers(index))
-    is_counter = steps.size and steps.min() > 0 and 2 * (steps == 1).sum() >= steps.size
-    if name == "n":  # More often a row's number than a count.
-        return index > 0 and not table.rises(index) and table.rises(0)
-    return bool(_COUNT.search(name)) and not is_counter and not re.search("error|fault|miss", name)
+    if _CPU.fullmatch(name) or (name == "n" and index > bins):
+        return bool(is_ordered) and not (name == "n" and table.rises(index))
+    # "count" may number the rows, and "freq" be the CPU's.
+    is_counter = 2 * (np.diff(values) == 1).sum() >= len(values) - 1 and len(values) > 1
+    is_counter = is_counter or values.tolist() in ([0], [1])
+    if is_counter and (index < bins or not is_ordered):
+        return False
+    return bool(_COUNT.fullmatch(name)) and (is_ordered or not name.startswith("freq"))
 
 
-def _has_shape_of_counts(table: Table, used: list[int]) -> bool:
+def _has_shape_of_counts(table: Table, edges: int, others: list[int]) -> bool:
     """Whole numbers with a broad peak and a thin tail, where latencies have a floor and spikes."""
-    columns = [table.numbers(i) for i in used[1:]]
+    columns = [table.numbers(i) for i in others]
     if any(len(c) < len(table.sample) or not (np.rint(c) == c).all() for c in columns):
         return False
-    counts, bins = np.max(columns, axis=0), table.numbers(used[0])
+    counts, bins = np.max(columns, axis=0), table.numbers(edges)
     if not counts.any():
         return len(counts) >= SAMPLE_ROWS - 1 and not any(table.header)
-    is_broad = np.sort(counts)[-2] >= 10 or counts.max() >= 1000
-    has_tail = min(np.median(counts[-1 - len(counts) // 4 :]), np.median(counts)) <= 2
-    starts_late = 1 < bins[0] < 1000 and counts.max() >= 10 * counts[-1] and not any(table.header)
-    return bool(is_broad and (has_tail or (starts_late and len(counts) < SAMPLE_ROWS - 1)))
+    peak, tail = (
+        int(counts.argmax()),
+        min(np.median(counts), np.median(counts[len(counts) * 3 // 4 :])),
+    )
+    beside = np.r_[0, counts, 0][[peak, peak + 2]].max()
+    if 1 < bins[0] < 1000 and len(counts) < SAMPLE_ROWS - 1:  # Empty bins are left out.
+        is_broad = beside >= 10 * max(1, counts[-1])
+    else:
+        is_broad = bins[0] < 10**6 and beside >= 10 and min(tail, counts[-1] * 10) <= 2
+    return bool(is_broad or (not tail and counts[peak] >= 1000))
 
 
 def read(table: Table, bins: Bins, options: Options, notes: list[str]) -> Imported:
@@ -150,7 +176,7 @@ def _read_rows(
     numbers = NumberReader(table.source, table.label(bins.column), table.delimiter, unit, decimal)
     blocks: list[NDArray[np.float64]] = []
     for block in table.blocks(notes):
-        labels = pc.replace_substring_regex(block.column(bins.column), _RANGE, r"\1\2")
+        labels = pc.replace_substring_regex(block.column(bins.column), _RANGE, r"\1\2\3")
         columns = [block.lines, numbers.nanoseconds(labels, block.lines)]
         blocks.append(np.column_stack([*columns, *(_counts(block, i) for i in bins.counts)]))
         if sum(each[:, 2:].size for each in blocks) > MAX_CELLS:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Ints = NDArray[np.int64]
+UNKNOWN = np.iinfo(np.int64).min  # Stands for a cell that cannot be read.
 _WRAPS = (2**8, 2**15, 2**16, 2**31, 2**32)
 
 
@@ -44,12 +45,17 @@ class Counter:
                 numbers[start:row] += self._offset
                 self.top = max(self.top, int(numbers[start:row].max()))
             if row < len(written):
-                self._jump(int(written[row] - steps[row]), int(written[row]), bool(is_new[row]))
+                before, now = int(written[row] - steps[row]), int(written[row])
+                # A row that is only late is near those around it, or they go on without it.
+                is_near = is_new[row] and before - now <= 4 * self.step
+                self._jump(
+                    before, now, bool(is_near or (written[row + 1 : row + 2] > before).any())
+                )
             start = row
         self._previous = int(written[-1])
         return numbers
 
-    def _jump(self, before: int, now: int, is_new: bool) -> None:
+    def _jump(self, before: int, now: int, is_late: bool) -> None:
         if now > before:
             late = before + self._modulus - now
             if self._modulus and 0 < late <= self._modulus // 16:  # From before the wrap.
@@ -59,7 +65,7 @@ class Counter:
             self._modulus, self._offset = modulus, self._offset + modulus
             self._lowest = min(self._lowest, now)
             self.wraps += 1
-        elif self._is_restart(before, now, is_new):
+        elif not is_late and now <= max(1, self._lowest + (before - self._lowest) // 10):
             # The counter began where it did before, so a later first number is a loss.
             origin = min(now, self._lowest) if self._lowest <= 1 else now
             self._offset = self.top + self.step - origin
@@ -76,12 +82,6 @@ class Counter:
                 return modulus
         return None
 
-    def _is_restart(self, before: int, now: int, is_new: bool) -> bool:
-        """A row that is only late has a new number, close to those around it."""
-        is_far = before - now > 100 * self.step
-        is_low = now <= max(1, self._lowest + (before - self._lowest) // 10)
-        return is_low and (is_far or not is_new)
-
     def gaps(self, numbers: Ints, ahead: Ints) -> tuple[Ints, Ints, Ints]:
         """For each gap, return the row that it precedes, its first number and its length.
 
@@ -89,9 +89,9 @@ class Counter:
         """
         low = int(numbers.min()) if self._settled is None else self._settled
         self._settled = high = max(low, int(numbers.max()))
-        self.repeats += len(numbers) - len(np.unique(numbers))
-        seen = np.unique(np.concatenate([[low], numbers, ahead]))
-        seen = seen[(seen >= low) & (seen <= high)]
+        self.repeats += int((np.diff(np.sort(numbers)) == 0).sum())
+        seen = np.sort(np.concatenate([[low], numbers, ahead[ahead < high]]))
+        seen = seen[seen >= low]
         lengths = (np.diff(seen) - 1) // self.step
         firsts = seen[:-1][lengths > 0] + self.step
         rows = np.searchsorted(np.maximum.accumulate(numbers), firsts)
@@ -109,8 +109,8 @@ def step_of(threads: list[Ints]) -> int | None:
 
 
 def is_shuffled(numbers: Ints) -> bool:
-    """Whether the rows were sorted by something else. Wraps and restarts repeat numbers."""
-    steps = np.diff(numbers)
-    if not steps.size or len(np.unique(numbers)) < len(numbers):
+    """Whether the rows were sorted by something else. Wraps repeat numbers or leave a hole."""
+    steps, ordered = np.diff(numbers), np.diff(np.sort(numbers))
+    if not steps.size or not ordered.all() or ordered.mean() > 4 * np.median(ordered):
         return False
     return bool((4 * steps < -np.ptp(numbers)).sum() > 1 or 2 * (steps < 0).sum() > len(steps) > 1)
