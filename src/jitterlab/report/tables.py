@@ -207,7 +207,7 @@ def _intervals(rows: Rows) -> Column:
 
 def _share(share: float) -> str:
     """As a percentage, with the digits that keep one miss from showing as none."""
-    return f"{share:.3%}" if share == 0 or share >= 1e-3 else f"{share * 100:.3g}%"
+    return f"{share:.3%}" if share == 0 or share >= 1e-4 else f"{share * 100:.2g}%"
 
 
 def _range(least: int | None, most: int | None) -> str:
