@@ -104,6 +104,11 @@ def test_real_time_throttling_is_the_systems_own(tmp_path, client):
     assert not found.accounts_for_tail
 
 
+def test_packets_dropped_in_a_rhythm_are_not_put_down_to_a_hypervisor(tmp_path):
+    found = explain(tmp_path, host(), [], lost=every(100, 12), counts={"lost": 1200})
+    assert (found.period_ns, found.cause) == (100 * MS, None)
+
+
 def test_a_real_time_load_may_be_the_hog(tmp_path):
     loads = [{"tool": "command", "args": ["sh", "-c", "/usr/bin/chrt -f 90 hog"]}]
     assert not explain(tmp_path, host(), requested={"loads": loads}).accounts_for_tail
@@ -152,6 +157,16 @@ def test_an_import_shows_its_period_and_blames_nobody(tmp_path):
     found = platform_stalls(load(timed))
     assert (found.sentence, found.accounts_for_tail) == ("stopped for 5 ms every 250 ms", False)
     assert platform_stalls(load(imported(tmp_path / "c", "untimed", values))) is None
+
+
+def test_the_cycles_that_cyclictest_overslept_belong_to_the_period(tmp_path):
+    values = [12_020 if cycle % 88 == 5 else 20 for cycle in range(2000)]
+    lines = [f"{0:8}:{cycle:8}:{value:8}" for cycle, value in enumerate(values)]
+    status = "T: 0 ( 1234) P:80 I:1000 C:   2000 Min:     20 Act:   20 Avg:  158 Max:   12020"
+    (tmp_path / "log.txt").write_text("\n".join([*lines, status, ""]))
+    cli("import", tmp_path / "log.txt", "--out", tmp_path / "c")
+    found = platform_stalls(load(tmp_path / "c"))
+    assert found.sentence == "stopped for 12 ms every 100 ms"
 
 
 @pytest.mark.parametrize(

@@ -45,12 +45,11 @@ def test_steal(tmp_path, before, after, expected):
     assert grown(tmp_path, stat(*before), stat(*after))["steal_ns"] == expected
 
 
-@pytest.mark.parametrize("view", ["self", "1"])
-def test_version_2_counts_an_ancestors_quota(tmp_path, view):
-    folder = f"proc/{view}/root/sys/fs/cgroup"
+def test_version_2_counts_an_ancestors_quota(tmp_path):
+    folder = "sys/fs/cgroup"
     before = {
         "proc/self/cgroup": "0::/pod/runner\n",
-        f"proc/{view}/mountinfo": V2.format(top="/"),
+        "proc/self/mountinfo": V2.format(top="/"),
         f"{folder}/pod/runner/cpu.stat": "usage_usec 5\n",
         f"{folder}/pod/cpu.stat": "nr_periods 10\nnr_throttled 1\nthrottled_usec 5\n",
     }
@@ -61,7 +60,7 @@ def test_version_2_counts_an_ancestors_quota(tmp_path, view):
 
 
 def test_version_1_in_a_container_that_sees_only_its_own_cgroup(tmp_path):
-    file = "proc/self/root/sys/fs/cgroup/cpu,cpuacct/cpu.stat"
+    file = "sys/fs/cgroup/cpu,cpuacct/cpu.stat"
     before = {
         "proc/self/cgroup": "3:cpuset:/\n2:cpu,cpuacct:/docker/a\n0::/\n",
         "proc/self/mountinfo": CPUSET + V2.format(top="/") + V1.format(top="/docker/a"),

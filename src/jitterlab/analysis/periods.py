@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,7 +47,18 @@ class _Thread:
         self.rows = self.count = self.total_ns = self.longest_ns = 0
         self.kept: Ints = np.empty((3, 0), np.int64)  # Each stall's number, start and length.
         self._stride = 1
+        self._overslept = 0
         self._open: tuple[int, int, int] | None = None  # The latest stall's last row, start, end.
+
+    def slots_of(self, block: Block, cycle_ns: int | None) -> Ints:
+        """Each row's slot. ``cycle_ns`` is for a tool that does not number overslept cycles."""
+        slots = self.rows + np.arange(len(block.value_ns)) if block.seq is None else block.seq
+        if cycle_ns is None:
+            return slots
+        overslept = np.maximum(block.value_ns, 0) // cycle_ns
+        slots = slots + self._overslept + np.cumsum(overslept) - overslept
+        self._overslept += int(overslept.sum())
+        return slots
 
     def add(self, rows: Ints, due_ns: Ints, over_ns: Ints) -> None:
         if self._open:
@@ -82,18 +93,18 @@ def find_stalls(run: Run, metric: str, deadline_ns: int) -> Stalls | None:
     Threads have their own CPUs and phases, so the one that stalled longest speaks for the run.
     """
     threads: dict[int, _Thread] = {}
-    slot_ns = 0
+    slot_ns, oversleeps = 0, run.record.origin.get("tool") == "cyclictest"
     for number, block in _by_thread(run, metric):
         thread = threads.setdefault(number, _Thread())
         slot_ns = slot_ns or _slot_ns(run, block)
         if not slot_ns:
             return None
+        times_ns = block.time_ns
+        if times_ns is None:
+            times_ns = slot_ns * thread.slots_of(block, slot_ns if oversleeps else None)
         rows = np.flatnonzero(_missed(block, deadline_ns))
         if len(rows):
-            if block.time_ns is not None:
-                due_ns = block.time_ns[rows]
-            else:
-                due_ns = slot_ns * (thread.rows + rows if block.seq is None else block.seq[rows])
+            due_ns = times_ns[rows]
             waited_ns = block.value_ns[rows]
             if block.absent is not None:
                 waited_ns = np.where(block.absent[rows], slot_ns, waited_ns)
@@ -118,7 +129,7 @@ def _by_thread(run: Run, metric: str) -> Iterator[tuple[int, Block]]:
         for number in np.unique(block.thread).tolist():
             own = block.thread == number
             columns = {name: c[own] for name, c in vars(block).items() if c is not None}
-            yield number, Block(**{"absent": None, **columns})
+            yield number, replace(block, **columns)
 
 
 def _missed(block: Block, deadline_ns: int) -> NDArray[np.bool_]:
@@ -167,7 +178,7 @@ def find_period(runs: Sequence[Stalls]) -> Period | None:
         chances = chances.min(axis=0)
         best = min(best, (float(chances.min()), float(trials[chances.argmin()])))
     chance, period_ns = best
-    tested = np.count_nonzero(counts[:, 0] >= _LEAST_PAIRS) * len(_TOLERANCES)
+    tested = int(np.count_nonzero(counts[:, 0] >= _LEAST_PAIRS)) * len(_TOLERANCES)
     if chance * max(1, tested) > _FALSE_FINDS:
         return None
     return _describe(runs, reaches, period_ns)
@@ -232,7 +243,7 @@ def _describe(
         turns = np.clip(np.round(gaps / period_ns), 1, 3)
         close = abs(gaps - turns * period_ns) <= _TOLERANCES[-1] * period_ns + run.slot_ns / 2
         keeping = np.append(close, False) | np.append(False, close)
-        kept = close.sum() / (len(close) + 1)
+        kept = int(close.sum()) / (len(close) + 1)
         found.append((kept, (gaps / turns)[close], run.length_ns[leads][keeping]))
     least = max(kept for kept, _, _ in found) / 2
     gaps = np.concatenate([own for kept, own, _ in found if kept >= least])

@@ -80,8 +80,8 @@ def platform_stalls(
     cause = _counted_cause(stalls, taken, period)
     if period and _is_rt_throttling(runs[0], period):
         cause = "rt-throttling"
-    elif period and not cause and _points_to_a_hypervisor(runs, period, deadline_ns, metric):
-        cause = "virtual"
+    elif period and not cause and not _mostly_lost(stalls):
+        cause = "virtual" if _points_to_a_hypervisor(runs, period, deadline_ns, metric) else None
     total = Taken.pooled(list(taken.values()))
     clauses = _clauses(period, total, cause)
     if not clauses:
@@ -103,7 +103,8 @@ def platform_stalls(
 
 def _stalls_of(run: Run, deadline_ns: int | None, metric: str | None) -> Stalls | None:
     """None if the run has none."""
-    metric = metric or run.deadline_metric
+    if metric is None or (metric == "period" and not deadline_ns):  # An interval is not a wait.
+        metric = run.deadline_metric
     if not run.form or metric not in run.metrics:
         return None
     deadline_ns = deadline_ns or _tail_ns(run, metric)
@@ -157,6 +158,12 @@ def _is_rt_throttling(run: Run, period: Period) -> bool:
         _near(period.period_ns, every_ns, 0.05) and _near(period.stall_ns, pause_ns, 0.3)
         for pause_ns, every_ns in rt_throttling_ns(run)
     )
+
+
+def _mostly_lost(stalls: Mapping[Run, Stalls]) -> bool:
+    """A paused guest delays its packets. It takes a network to drop them."""
+    lost_ns = sum((run.record.counts.get("lost") or 0) * s.slot_ns for run, s in stalls.items())
+    return 2 * lost_ns > sum(found.total_ns for found in stalls.values())
 
 
 def _points_to_a_hypervisor(

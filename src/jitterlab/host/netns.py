@@ -18,6 +18,7 @@ from jitterlab.host.files import read_json, write_atomic, write_json
 from jitterlab.host.shell import run, which
 
 _NAMESPACES = Path("/run/netns")
+_CGROUP_VIEW = "cgroups"
 
 
 def _check(name: str) -> None:
@@ -121,8 +122,19 @@ def _configure(namespace: str, end: dict[str, Any]) -> None:
 
 
 def _write_interpreter(path: Path) -> None:
-    enter = shlex.join([str(which("ip")), "netns", "exec", path.name, sys.executable])
-    write_atomic(path, f'#!/bin/sh\nexec {enter} "$@"\n', mode=0o755)
+    """``ip netns exec`` mounts a /sys without cgroups, whose throttling the proof must show.
+
+    So they are first bound to an empty folder of ours, in a mount namespace of the call's own.
+    """
+    enter = [str(which("ip")), "netns", "exec", path.name, sys.executable]
+    unshare, mount = which("unshare"), which("mount")
+    if unshare and mount:
+        view = path.parent.with_name(_CGROUP_VIEW)
+        view.mkdir(exist_ok=True)
+        bind = shlex.join([str(mount), "-n", "--rbind", "/sys/fs/cgroup", str(view)])
+        script = f'{bind} 2>/dev/null; exec "$@"'
+        enter = [str(unshare), "-m", "--propagation=slave", "/bin/sh", "-c", script, "sh", *enter]
+    write_atomic(path, f'#!/bin/sh\nexec {shlex.join(enter)} "$@"\n', mode=0o755)
 
 
 def _ip(namespace: str, *commands: str) -> None:
@@ -164,6 +176,7 @@ def _take_down(host: Host, campaign: str, users: list[int]) -> dict[str, Any]:
         if not states:  # Otherwise runs still wait there to be collected.
             for folder in ("hosts", "python", "probes", "bundles"):
                 shutil.rmtree(host.home / folder, ignore_errors=True)
-            with contextlib.suppress(OSError):
-                host.home.rmdir()
+            for empty in (host.home / _CGROUP_VIEW, host.home):
+                with contextlib.suppress(OSError):
+                    empty.rmdir()
     return {"changed": changed}

@@ -113,16 +113,12 @@ def _cgroups(root: Path) -> dict[str, Throttling]:
 
 
 def _cpu_mount(root: Path, version_1: bool) -> tuple[str, Path] | None:
-    """The highest cgroup that the CPU controller's mount shows, and its folder.
-
-    ``ip netns exec`` mounts a /sys without cgroups, so the local lab needs init's mounts.
-    """
-    for process in (root / "proc/self", root / "proc/1"):
-        for line in _lines(process / "mountinfo"):
-            fields = line.split(" ")
-            top, point, kind, options = fields[3], fields[4], fields[-3], fields[-1].split(",")
-            if (kind == "cgroup" and "cpu" in options) if version_1 else kind == "cgroup2":
-                return top, process / "root" / point.lstrip("/")
+    """The highest cgroup that the CPU controller's mount shows, and its folder."""
+    for line in _lines(root / "proc/self/mountinfo"):
+        fields = line.split(" ")
+        top, point, kind, options = fields[3], fields[4], fields[-3], fields[-1].split(",")
+        if (kind == "cgroup" and "cpu" in options) if version_1 else kind == "cgroup2":
+            return top, root / point.lstrip("/")
     return None
 
 
