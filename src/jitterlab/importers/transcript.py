@@ -25,9 +25,16 @@ _DEBRIS = "|".join(
     ]
 )
 _CLOCK = r"\d\d?:\d\d:\d\d(?:[.,]\d+)?"
-_DATE = r"(?:\d{4}[-/.]\d\d[-/.]\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}|[A-Za-zäéû]{3,5}\.? +\d\d?|\d\d? [A-Za-zäéû]{3,5} \d{4})"
+_LETTER = "[A-Za-zäéû]"
+_DATE = "|".join(
+    [
+        r"\d{4}[-/.]\d\d[-/.]\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}",
+        rf"{_LETTER}{{3,5}}\.? +\d\d?|\d\d? {_LETTER}{{3,5}} \d{{4}}",
+    ]
+)
 _ZONE = r"(?:Z| ?[+-]\d\d:?\d\d| (?:UTC|GMT|[A-Z]{1,3}[SDE]T|[AP]M))*(?: 20\d\d)?"
-_TIME = rf"(?:(?:[A-Za-zäéû]{{2,3}},? )?{_DATE}[T _-]+{_CLOCK}{_ZONE}|{_CLOCK}|1\d{{9}}(?:\.\d+)?|\d+\.\d{{6}})"
+_SECONDS = r"1\d{9}(?:\.\d+)?|\d+\.\d{6}"  # Since 1970, or since the start.
+_TIME = rf"(?:(?:{_LETTER}{{2,3}},? )?(?:{_DATE})[T _-]+{_CLOCK}{_ZONE}|{_CLOCK}|{_SECONDS})"
 _GITHUB = r"[^\t]+\t[^\t]+\t\d{4}-\S+Z"  # Its job, step and time.
 _LEVEL = r"(?:INFO|DEBUG|NOTICE|WARN(?:ING)?|ERROR)"
 _SENDER = "|".join(

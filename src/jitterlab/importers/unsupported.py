@@ -21,6 +21,7 @@ _OUTPUTS = {
     ),
     r"^T: *\d+ \( *\d+\) P: *\d+ C:": "signaltest, an unsupported tool",
     r"^T: *\d+ \( *\d+\) I:\d+ C:": "cyclicdeadline, an unsupported tool",
+    r"^stress-ng: .* cyclic: +(?:min|mean):": "stress-ng --cyclic, an unsupported tool",
     r"^#\d+ -> #\d+, Min ": "ptsematest, pmqtest or their like, which are unsupported tools",
 }
 
