@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from jitterlab.analysis.cells import ledger_notes, objections
-from jitterlab.analysis.platform_stalls import platform_stalls
 from jitterlab.analysis.verdict import Judgement
 from jitterlab.report.formats import Column, Table
 from jitterlab.store.run import Run
@@ -28,11 +27,12 @@ def platform_table(judgements: Sequence[Judgement]) -> Table | None:
     """A row for each cell in which the platform stalled, or whose stalls have a period."""
     rows = []
     for judgement in judgements:
-        deadline_ns = judgement.requirement.deadline_ns if judgement.requirement else None
-        if found := platform_stalls(judgement.cell.valid, deadline_ns):
+        if found := judgement.platform:
             blame = "yes" if found.accounts_for_tail else "not shown"
             rows.append((judgement.cell.label, found.sentence, blame))
     if not rows:
         return None
-    columns = zip(("cell", "stalls", "platform's doing"), zip(*rows, strict=True), strict=True)
+    columns = zip(
+        ("cell", "stalls", "the platform made the tail"), zip(*rows, strict=True), strict=True
+    )
     return Table([Column(title, list(cells)) for title, cells in columns])

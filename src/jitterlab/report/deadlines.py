@@ -83,7 +83,7 @@ def draw(
             look |= {"xycoords": ax.get_xaxis_transform(), "rotation": 0 if upright else 90}
             ax.annotate(places[place], (place, 1), (-1, -3), ha="right", va="top", **look)
         else:
-            look |= {"xycoords": ax.get_yaxis_transform()}
+            look |= {"xycoords": ax.get_yaxis_transform(), "zorder": 1.8}  # Above bars, below dots.
             backing = {"facecolor": "white", "edgecolor": "none", "pad": 0.5, "alpha": 0.85}
             ax.annotate(places[place], (0, place), (3, -2), va="top", bbox=backing, **look)
     if beyond := [place for place in places if place not in reached]:

@@ -14,6 +14,7 @@ import seaborn as sns
 from matplotlib.figure import Figure
 
 from jitterlab.analysis.cells import Cell, group
+from jitterlab.analysis.requirement import requirement_of
 from jitterlab.analysis.summary import pool_cell, shown_runs
 from jitterlab.analysis.timeliness import Timeliness
 from jitterlab.report import plots, timeline
@@ -72,13 +73,15 @@ def cell_image(cell: Cell, metric: str, timeliness: Timeliness) -> str:
         return _data_url(figure)
 
 
-def spike_image(spike: Spike) -> str:
+def spike_image(spike: Spike, options: Mapping[str, Any]) -> str:
     lanes = timeline.lanes_of(spike)
+    need = requirement_of(spike.run, options)
     height = 0.65 + 0.4 * max(len(lanes), 3)
     with _styled():
         figure = Figure((_WIDTH_INCHES, height))
         margins = {"left": 0.13, "right": 0.81, "top": 1 - 0.1 / height, "bottom": 0.45 / height}
-        timeline.draw_timeline(figure.subplots(gridspec_kw=margins), spike, lanes)
+        ax = figure.subplots(gridspec_kw=margins)
+        timeline.draw_timeline(ax, spike, lanes, need.deadline_ns if need else None)
         return _data_url(figure)
 
 

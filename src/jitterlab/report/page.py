@@ -30,6 +30,7 @@ _URGENCY = {FAIL: 0, UNDECIDED: 1, PASS: 2}
 
 def render(runs: Sequence[Run], options: Mapping[str, Any], metric: str | None = None) -> str:
     """``metric`` chooses the figures and plots. The verdict is always that of ``check``."""
+    run_rows = [summarise(run, metric) for run in runs]
     judgements = judge_all(runs, options)
     pooled = {j.cell: cell_row(j.cell, metric) for j in judgements}
     urgent = sorted(judgements, key=lambda j: (_URGENCY[j.verdict.word], -worst_us(pooled[j.cell])))
@@ -38,7 +39,6 @@ def render(runs: Sequence[Run], options: Mapping[str, Any], metric: str | None =
     listed = judgements if len(judgements) <= _MAX_OPEN_ROWS else urgent
     timeliness = {j.cell: cell_timeliness(j.cell, options) for j in plotted}
     plotted_rows = [pooled[j.cell] for j in plotted]
-    run_rows = [summarise(run, metric) for run in runs]
     environment = Environment(
         loader=PackageLoader("jitterlab.report"),
         autoescape=True,
@@ -61,7 +61,7 @@ def render(runs: Sequence[Run], options: Mapping[str, Any], metric: str | None =
         notes=tables.remarks([{**row, "reasons": []} for row in run_rows]),
         parts=_parts([j.cell for j in with_data], judgements, options),
         rankings=_rankings(runs, options),
-        spikes=_spikes(runs) if ranking.capturing(runs) else None,
+        spikes=_spikes(runs, options) if ranking.capturing(runs) else None,
         details=[_detail(j, pooled[j.cell], timeliness[j.cell]) for j in plotted],
         unplotted=len(with_data) - len(plotted),
         runs=tables.run_table(run_rows, by_folder=True),
@@ -99,7 +99,7 @@ def _detail(judgement: Judgement, row: Mapping[str, Any], timeliness: Timeliness
     }
 
 
-def _spikes(runs: Sequence[Run]) -> dict[str, Any]:
+def _spikes(runs: Sequence[Run], options: Mapping[str, Any]) -> dict[str, Any]:
     spikes = ranking.find_spikes(runs)
     rows = list(map(ranking.spike_row, spikes))
     return {
@@ -107,7 +107,7 @@ def _spikes(runs: Sequence[Run]) -> dict[str, Any]:
         "causes": tracing.cause_table(ranking.cause_rows(spikes)),
         "table": tracing.spike_table(rows),
         "timelines": [
-            {"title": tracing.headline(row), "image": figures.spike_image(spike)}
+            {"title": tracing.headline(row), "image": figures.spike_image(spike, options)}
             for spike, row in zip(spikes[:_MAX_TIMELINES], rows, strict=False)
         ],
     }

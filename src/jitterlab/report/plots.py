@@ -131,7 +131,7 @@ def draw_time(ax: Axes, runs: Sequence[Run], metric: str, timeliness: Timeliness
         _level(ax, gap, "longest gap", "0.15", side=1)
     drawn = np.r_[low, high, gap or np.nan]
     if not np.isnan(drawn).all():
-        scale_with_deadlines(ax, "y", np.nanmin(drawn), np.nanmax(drawn), [timeliness], metric)
+        _scale_with_deadlines(ax, "y", np.nanmin(drawn), np.nanmax(drawn), [timeliness], metric)
     repeats = f", {len(lines)} runs end to end" if len(lines) > 1 else ""
     ax.set(xlabel=name + repeats, ylabel=_axis_label(metric), xlim=(0, starts[-1] / unit))
 
@@ -161,7 +161,7 @@ def draw_overview(
     ax.set_ylim(len(rows) - 0.4, -0.6 - _DEADLINE_ROOM)
     ax.grid(axis="y", visible=False)
     low, high = np.nanmin(everything), np.nanmax(everything)
-    scale_with_deadlines(ax, "x", low, high, timeliness, metrics[0], rows=True)
+    _scale_with_deadlines(ax, "x", low, high, timeliness, metrics[0], rows=True)
     missing_by_row(ax, timeliness)
     ax.set_xlabel(_axis_label(*metrics))
     ax.legend(ncols=len(_MARKERS) + 1, loc="lower right", bbox_to_anchor=(1, 1), frameon=False)
@@ -206,7 +206,7 @@ def missing_by_row(ax: Axes, timeliness: Sequence[Timeliness]) -> None:
         ax.text(1.01, place, deadlines.missing_text(each), color=colour, va="center", **look)
 
 
-def scale_with_deadlines(
+def _scale_with_deadlines(
     ax: Axes,
     which: str,
     low_us: float,
@@ -282,13 +282,11 @@ def _finish(ax: Axes, series: Series, metrics: Sequence[str]) -> None:
     for place, (curve, gap) in enumerate(zip(series, gaps, strict=True)):
         if gap:
             look = {"color": curve.colour or _colour(place), **deadlines.GAP_LOOK}
-            ax.plot(gap, 0.84, transform=ax.get_xaxis_transform(), **look)
-    if any(gaps):
-        key = f"{deadlines.GAP_SIGN} longest gap"
-        ax.text(0.99, 0.98, key, ha="right", va="top", transform=ax.transAxes, fontsize="x-small")
+            ax.plot(gap, 0.9, transform=ax.get_xaxis_transform(), **look)
     timeliness = [curve.timeliness for curve in series]
-    scale_with_deadlines(ax, "x", *extent_us(series, metrics[0]), timeliness, metrics[0])
-    ax.set_xlabel(_axis_label(*metrics))
+    _scale_with_deadlines(ax, "x", *extent_us(series, metrics[0]), timeliness, metrics[0])
+    key = f"; {deadlines.GAP_SIGN} longest gap" if any(gaps) else ""
+    ax.set_xlabel(_axis_label(*metrics) + key)
     if len(series) > 1:
         ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")
     else:

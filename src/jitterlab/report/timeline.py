@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from jitterlab.analysis.cells import group, unique
+from jitterlab.report import deadlines
 from jitterlab.report.plots import literal
 from jitterlab.spikes import causes
 from jitterlab.spikes.spike import Spike
@@ -55,7 +56,7 @@ def lanes_of(spike: Spike) -> list[Lane]:
     return [*lanes("client"), *[(None, None)] * linked, *lanes("server")]
 
 
-def draw_timeline(ax: Axes, spike: Spike, lanes: list[Lane]) -> None:
+def draw_timeline(ax: Axes, spike: Spike, lanes: list[Lane], deadline_ns: int | None) -> None:
     """Each lane has the CPU's activity above, and the request's wait below."""
     sheet = _Sheet(ax, spike.delay_ns)
     for role in spike.captures:
@@ -74,6 +75,8 @@ def draw_timeline(ax: Axes, spike: Spike, lanes: list[Lane]) -> None:
         stretches = ((step.start_ns, step.end_ns) for step in steps)
         sheet.bars(stretches, place + 0.02, _COLOURS[cause], causes.CAUSES[cause].title)
     sheet.finish([f"{spike.host(role)} CPU {cpu}" if role else "link" for role, cpu in lanes])
+    if deadline_ns:
+        sheet.deadline(deadline_ns)
 
 
 class _Sheet:
@@ -109,6 +112,11 @@ class _Sheet:
             if context.tid and end_ns - start_ns > self.width_ns * 0.008 * (len(context.task) + 2):
                 where = (start_ns + end_ns) / 2 / self.unit_ns, top + 0.2
                 self.ax.text(*where, literal(context.task), ha="center", va="center", size=7)
+
+    def deadline(self, deadline_ns: int) -> None:
+        place = deadline_ns / self.unit_ns
+        reached = [place] if deadline_ns <= self.high_ns else []
+        deadlines.draw(self.ax, "x", {place: f"deadline {deadlines.rough(deadline_ns)}"}, reached)
 
     def finish(self, labels: list[str]) -> None:
         ax = self.ax

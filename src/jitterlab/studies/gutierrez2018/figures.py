@@ -55,7 +55,7 @@ def _maxima(data: Data) -> Figure:
         gaps = {name: [longest.get((name, load)) for load in LOADS] for name in profiles}
         drawing.bars(ax, list(LOADS), series, colours, gaps)
         ax.set_title(title)
-    drawing.bar_scale(axes, *[{DEADLINE_US: "deadline 1 ms"}] * len(axes))
+    drawing.bar_scale(axes, *[{float(DEADLINE_US): "deadline 1 ms"}] * len(axes))
     axes[0].set_ylabel(f"round trip ({drawing.MICROSECONDS})")
     drawing.legend_below(figure, columns=5 if order == list(PROFILES) else 4)
     return figure

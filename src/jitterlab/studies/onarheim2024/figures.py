@@ -177,9 +177,11 @@ def _sweep(number: int, transport: str, data: Data, **wait: str) -> Figure | Non
         times = [stalled_max_us(g) if name == "max" else time_us(g, name) for g in groups]
         values = np.array(times, float)
         low, high = np.nanmin(values), np.nanmax(values)
-        plots.scale_with_deadlines(ax, "x", low, high, [g.timeliness for g in groups], "response")
+        drawing.time_scale(ax, "x", low, high)
         spaced = np.geomspace if ax.get_xscale() == "log" else np.linspace
-        ax.hist(values, list(spaced(low * 0.99, high * 1.01, 31)), color=drawing.colour(0))
+        edges = list(spaced(low * 0.99, high * 1.01, 31))
+        ax.hist(values, edges, color=drawing.colour(0), linewidth=0)
+        drawing.linear_deadlines(ax, "x", groups)
         what = "highest round trip or gap" if name == "max" else "mean round trip"
         ax.set(xlabel=f"{what} ({drawing.MICROSECONDS})", ylabel="stressors")
         ax.locator_params(axis="y", integer=True)
