@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from jitterlab.units import SECOND_NS, format_duration, parse_duration, parse_ra
 from jitterlab.yamlfile import Bare, as_typed, meant
 
 _Check = Callable[[Any], Any]
+_MAX_CPU_LIST = 4096
 _SWITCH_WORDS = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
 
 
@@ -79,9 +80,17 @@ def _rate(value: Any) -> int | str:
 def _cpus(value: Any) -> str:
     if isinstance(value, str) and value[:1].isalpha():
         return str(_choice(*cpus.GROUPS)(value))
-    if not cpus.parse_list(value):
+    return _cpu_list(",".join(map(str, value)) if isinstance(value, list) else str(value))
+
+
+@cache
+def _cpu_list(text: str) -> str:
+    """Cached, since settings are checked for every cell and a range may span thousands."""
+    if len(text) > _MAX_CPU_LIST:
+        raise InputError(f"longer than the limit of {_MAX_CPU_LIST:,} characters")
+    if not (numbers := cpus.parse_list(text)):
         raise InputError("names no CPU")
-    return cpus.format_list(cpus.parse_list(value))
+    return cpus.format_list(numbers)
 
 
 def _cpu(value: Any) -> int | str:
