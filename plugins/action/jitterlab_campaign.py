@@ -12,6 +12,7 @@ from jitterlab.control import closing, opening, stopping
 from jitterlab.control.action import LabAction
 from jitterlab.control.session import Session
 from jitterlab.errors import InputError, LabError
+from jitterlab.plan.overrides import override_warnings
 from jitterlab.plan.schema import check_name
 
 
@@ -52,6 +53,8 @@ class ActionModule(LabAction):
         session = self._new_session()
         for name in ("allow_reboot", "allow_risky"):
             self.flag(name)
+        for warning in override_warnings(self._task.get_variable_manager().extra_vars):
+            self.say(f"Warning: {warning}")
         opening.open_campaign(session, self._text("experiment"), self._text("duration"), self.say)
         if not self._task.check_mode:
             opening.begin_campaign(session)

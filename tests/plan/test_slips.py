@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from jitterlab.errors import InputError
+from jitterlab.plan.overrides import override_warnings
 from jitterlab.plan.planner import plan_experiment
 from jitterlab.plan.profiles import load_profile
 from jitterlab.report.formats import as_yaml
@@ -172,6 +173,14 @@ def test_a_slip_in_a_profile_is_named(tmp_path, text, message):
     (tmp_path / "a.yml").write_text(text)
     with pytest.raises(InputError, match=re.escape(message)):
         load_profile(str(tmp_path / "a.yml"))
+
+
+def test_an_override_that_would_be_lost_is_named():
+    assert override_warnings({"duration": "1h", "campaign": "c", "benches": {}}) == []
+    lost = override_warnings({"repeats": "5", "duraton": "1h", "_raw_params": "duration:1h"})
+    assert [text.split()[1] for text in lost] == ["repeats", "duraton", "'duration:1h'"]
+    with pytest.raises(InputError, match="without spaces"):
+        override_warnings({"duration": "1h", "_raw_params": "30m"})
 
 
 def test_a_written_profile_reads_back(tmp_path):
