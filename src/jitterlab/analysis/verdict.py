@@ -187,6 +187,10 @@ def _judge_figures(cell: Cell, options: Mapping[str, Any], metric: str | None) -
         span = f" ({format_span(math.ceil(more_seconds))})" if more_seconds else ""
         advice = f"a pass takes {verdict.more_slots:,} more{span} without a miss"
         verdict = replace(verdict, reason=f"{verdict.reason}: {advice}")
+    programs = [run.record for run in cell.valid if "cycles_from" in run.record.origin]
+    if unlogged := sum(record.counts.get("skipped") or 0 for record in programs):
+        why = f"{unlogged:,} cycles that were due are not in the program's log"
+        verdict = replace(verdict, reason=f"{verdict.reason}; {why}")
     return Judgement(cell, verdict, need, metric, misses, more_seconds)
 
 
