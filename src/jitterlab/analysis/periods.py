@@ -52,7 +52,7 @@ class _Thread:
 
     def slots_of(self, block: Block, cycle_ns: int | None) -> Ints:
         """Each row's slot. ``cycle_ns`` is for a tool that does not number overslept cycles."""
-        slots = self.rows + np.arange(len(block.value_ns)) if block.seq is None else block.seq
+        slots: Ints = self.rows + np.arange(len(block.value_ns)) if block.seq is None else block.seq
         if cycle_ns is None:
             return slots
         overslept = np.maximum(block.value_ns, 0) // cycle_ns
