@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
@@ -44,7 +45,7 @@ def named_files(folders: Sequence[Path]) -> dict[str, Path]:
 def find_named(kind: str, name: str, folders: Sequence[Path]) -> Path:
     """Find an experiment, load or profile by name, or take ``name`` as a path."""
     if "/" in name or name.endswith((".yml", ".yaml")):
-        return Path(name).expanduser()
+        return Path(os.path.expanduser(name))
     known = named_files(folders)
     if name not in known:
         raise unknown_name(kind, name, known)

@@ -21,7 +21,7 @@ from jitterlab.text import encoding_of
 from jitterlab.units import comma_hint
 
 MAX_BYTES = 512 << 10
-MAX_VALUES = 50_000
+MAX_VALUES = 25_000
 MAX_DEPTH = 20
 _MAX_NUMBER_LENGTH = 64
 _TAG = "tag:yaml.org,2002:"

@@ -32,7 +32,7 @@ def chain(length):
 
 TOO_MUCH = {
     "size": ("#" * 600_000, "limit of 512 KiB"),
-    "values": (f"description: [{'a, ' * 60_000}a]", "limit of 50,000 values"),
+    "values": (f"description: [{'a, ' * 60_000}a]", "limit of 25,000 values"),
     "nesting": ("description: " + "[" * 100_000, "limit of 20 levels"),
     "aliased text": (f"description: [&a {'x' * 99_999}{', *a' * 9999}]", "512 KiB, counting"),
     "cells": (f"matrix: {{size: {SIZES}, count: {SIZES}}}", "limit of 10,000"),
@@ -43,7 +43,12 @@ TOO_MUCH = {
         "limit of 1,000,000 values",
     ),
     "parameters": (job(repr("{p}" * 9999), f"{{p: {'x' * 300_000}}}"), "64 KiB for a job"),
-    "extends": (chain(2000), "limit of 20 steps"),
+    "keys": (
+        f"settings: { {f'sysctl.a.b{n}': 1 for n in range(99)} }\nmatrix: {{size: {SIZES}}}",
+        "limit of 200,000",
+    ),
+    "CPUs": (f"settings: {{other_irq_cpus: '{'0-9999,' * 50_000}'}}", "limit of 4,096"),
+    "extends": (chain(1000), "limit of 20 steps"),
 }
 TOO_BIG = {
     f"repeats: {HUGE}": "repeats",

@@ -15,8 +15,8 @@ from jitterlab.units import parse_duration, parse_share
 
 CASES = Path(__file__).with_name("cases")
 REFUSALS = {
-    "alias-description": "limit of 50,000 values",
-    "alias-matrix": "limit of 50,000 values",
+    "alias-description": "limit of 25,000 values",
+    "alias-matrix": "limit of 25,000 values",
     "alias-merge": "limit of 20 levels",
     "alias-self": "contains itself",
     "cells-x-repeats": "limit of 100,000 runs",

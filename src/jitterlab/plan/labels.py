@@ -142,6 +142,8 @@ def _effect(cell: Cell) -> str:
 
 def _check_levels(axis: str, members: Sequence[Planned], effects: dict[str, str]) -> None:
     """Two levels must differ for at least one choice of the other axes."""
+    if len({repr(cell.factors[axis]) for cell, _ in members}) == 1:
+        return
     effect_at: dict[str, dict[str, str]] = defaultdict(dict)
     alike: dict[tuple[str, str], list[str]] = defaultdict(list)
     examples = {}

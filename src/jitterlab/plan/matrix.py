@@ -13,7 +13,7 @@ from jitterlab.plan.experiment import Conditions, Side
 from jitterlab.plan.probe import ProbeOptions
 from jitterlab.yamlfile import Bare, meant, space_hint
 
-MAX_AXES = 64
+MAX_AXES = 32
 _SIDES = ("client", "server")
 
 Matrix = dict[str, list[Any]]

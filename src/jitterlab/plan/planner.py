@@ -22,6 +22,7 @@ from jitterlab.yamlfile import meant, read_mapping
 
 MAX_CELLS = 10_000
 MAX_RUNS = 100_000
+MAX_KEYS = 200_000
 MAX_PLAN_VALUES = 1_000_000
 MAX_PLAN_BYTES = 32 << 20
 _LENGTHS = ("duration", "count")
@@ -106,10 +107,11 @@ def _cells(
 ) -> Iterator[Planned]:
     matrices = matrix.read_matrices(experiment.matrix)
     omissions = _omissions(ablated) if ablated else {"": frozenset()}
-    _check_count(matrix.cell_count(matrices) * len(omissions), experiment.repeats)
+    base = {key: value for key, value in raw.items() if key in Conditions.model_fields}
+    keys = _key_count(base) + max(map(len, matrices))
+    _check_count(matrix.cell_count(matrices) * len(omissions), experiment.repeats, keys)
     library = LoadLibrary(experiment.loads, path)
     profile_of = cache(lambda name: load_profile(name, path))
-    base = {key: value for key, value in raw.items() if key in Conditions.model_fields}
     for levels, values in matrix.expand(base, matrices):
         conditions = validate(Conditions, values, "matrix")
         if duration_ns:
@@ -124,17 +126,23 @@ def _cells(
             yield Planned(replace(cell, factors=factors), conditions)
 
 
-def _check_count(cells: int, repeats: int) -> None:
+def _key_count(value: Any) -> int:
+    return sum(map(_key_count, value.values())) if isinstance(value, dict) else 1
+
+
+def _check_count(cells: int, repeats: int, keys: int) -> None:
     if cells > MAX_CELLS:
         raise InputError(f"matrix: {brief(f'{cells:,}')} cells are over the limit of {MAX_CELLS:,}")
     if cells * repeats > MAX_RUNS:
         raise InputError(
             f"{cells:,} cells times {repeats:,} repeats are over the limit of {MAX_RUNS:,} runs"
         )
+    if cells * keys > MAX_KEYS:
+        raise InputError(f"{cells:,} cells times {keys:,} keys are over the limit of {MAX_KEYS:,}")
 
 
 def _within_size(planned: Iterable[Planned]) -> Iterator[Planned]:
-    """Every cell repeats the common keys, so a small file can still make a huge plan."""
+    """Every cell repeats its loads and profiles, so a small file can still make a huge plan."""
     values = characters = 0
     for one in planned:
         sides = (one.conditions, one.conditions.client, one.conditions.server)

@@ -229,6 +229,7 @@ def _flatten(settings: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[st
             yield name, value
 
 
+@cache
 def _check_for(name: str, beside: Path | None) -> _Check:
     for pattern, family in _FAMILIES.items():
         if member := re.fullmatch(pattern, name, re.ASCII):
