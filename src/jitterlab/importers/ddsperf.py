@@ -58,6 +58,8 @@ def read(text: Transcript, options: Options) -> Imported:
             lost = count_of(match[1])
         elif match := _ERROR.match(line):
             errors.append(f"ddsperf reported: {match[1].strip()[:200]}")
+        else:
+            text.pass_over(line, number)
     if not peers:
         raise text.error("ddsperf timed nothing here; import the output of `ping` or `-l sub`")
     name = choose_target(text, peers, options)

@@ -112,6 +112,7 @@ def _targets(text: Transcript) -> dict[str, _Target]:
                 targets[duplicate[1]].duplicates += 1
             elif _HOLDS_TIME.search(line):
                 raise text.unreadable(line, number)
+            text.pass_over(line, number)
             intervals += bool(_INTERVAL.match(line))
             continue
         if not targets[match[1]].add(match, intervals):

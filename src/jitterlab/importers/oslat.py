@@ -50,6 +50,8 @@ def _read_text(text: Transcript) -> Imported:
                 raise text.unreadable(line, number)
         elif _HOLDS_ROW.search(line):
             raise text.unreadable(line, number)
+        else:
+            text.pass_over(line, number)
     if "Duration" not in rows:
         raise text.truncated("oslat's closing lines, Minimum to Duration, are missing")
     labels = {name: nanoseconds(name.split()[0], "us") for name in rows if name[0].isdigit()}

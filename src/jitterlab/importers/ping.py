@@ -14,7 +14,7 @@ from jitterlab.importers.transcript import Transcript
 from jitterlab.store.measurements import Summary
 
 NAME = "ping"
-MEASUREMENT = r"[ _][sr]eq=\d+ (?:ttl|hlim)=|\d packets transmitted, \d|min/avg/max\S* = \S+ ms"
+MEASUREMENT = r"[ _][sr]eq=\d+ (?:ttl|hlim)=|\d packets transmitted, \d|(?:rtt|trip) min/avg/max"
 
 _WRAP = 2**16  # Sequence numbers have 16 bits.
 _OLDEST_REPLY = 4096  # A number further behind the highest is taken to be ahead of it.
@@ -22,7 +22,6 @@ _MS = r"(?:ms|мс|毫秒|ミリ秒)"
 _NUMBER = r"(\d{1,12}(?:[.,]\d+)?)"
 _COMMA = r"[,\N{FULLWIDTH COMMA}、]"
 _HEADER = re.compile(r"^PING6? ?\S{0,255} ?\(.*\d|^PING \S+ .*\d+ (?:data )?bytes", re.MULTILINE)
-_RULE = re.compile(r"^--- .{0,300}ping.{0,300} ---", re.MULTILINE | re.IGNORECASE)
 _SEQ = re.compile(r"(?:seq[= ]|icmp_req=)(\d{1,5})")
 _TIME = re.compile(rf"= ?{_NUMBER} ?{_MS}(?!\w)")
 _TOTALS = re.compile(
@@ -65,6 +64,7 @@ class _Log:
             return
         elif _HOLDS_TIME.search(line):
             raise self.text.unreadable(line, number)
+        self.text.pass_over(line, number)
         if not line.endswith("\n") and not self.totals:
             raise self.text.cut_off(number)
 
@@ -98,7 +98,7 @@ class _Log:
 
 
 def recognises(text: Transcript) -> bool:
-    patterns = (MEASUREMENT, r"bytes from .*seq=", _HEADER, _RULE)
+    patterns = (MEASUREMENT, r"bytes from .*seq=| ping6? statistics ---", _HEADER)
     return any(re.search(pattern, text.head) for pattern in patterns)
 
 

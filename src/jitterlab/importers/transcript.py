@@ -60,6 +60,8 @@ _MARGIN = "^(?:{})+".format(
         ]
     )
 )
+_NUMBERS = re.compile(r"\d[\d\s.,;]*$")
+_MAX_STRAY_NUMBERS = 2
 _BEFORE_JSON = re.compile(r"\A(?:[^:{\n]*\n){0,20}(?=\{)")  # Such as the command that showed it.
 
 
@@ -79,6 +81,7 @@ class Transcript(Source):
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
+        self._stray_numbers = 0
         self.head = clean(self.head)
         self.is_json = self.is_json or bool(_BEFORE_JSON.match(self.head))
         self._check_size(path.stat().st_size)
@@ -112,6 +115,14 @@ class Transcript(Source):
                 raise self.second_run(number)
             raise self.error(f"more text follows the JSON: {rest[:40]!r}; remove it", number)
         return document
+
+    def pass_over(self, line: str, number: int) -> None:
+        """Skip a line that is not the tool's. A bare number or two may be another command's."""
+        if _NUMBERS.match(line):
+            self._stray_numbers += 1
+            if self._stray_numbers > _MAX_STRAY_NUMBERS:
+                problem = "a table is mixed with a tool's output; import one of them a file"
+                raise self.error(problem, number)
 
     def second_run(self, number: int | None = None) -> InputError:
         problem = "the file holds two runs, or repeats a line; import one run a file"

@@ -26,7 +26,7 @@ _OPENING = re.compile(r"# /dev/cpu_dma_latency set|Max CPUs =|(?:^|[\s/])cyclict
 _REDRAW = re.compile(r"loadavg: |cyclictest current status")
 _CYCLE_NUMBERS = re.compile(r"# Thread (?:\d+|Ids):|# SMIs:")
 _HOLDS_COUNTS = re.compile(
-    r"Latencies:|Overflows:|\b\d{6}[\s,;\"]+\d{6}\b|\b\d+: +\d+: +\d|^\d+(?:\s+\d+)*\s*$"
+    r"Latencies:|Overflows:|\b\d{6}[\s,;\"]+\d{6}\b|\b\d+: +\d+: +\d|^\d+(?:\s+\d+)+\s*$"
 )
 
 
@@ -66,6 +66,8 @@ class Report:
             raise self.text.unreadable(line, number)
         elif _REDRAW.search(line):
             self.is_redrawn = True
+        else:
+            self.text.pass_over(line, number)
         may_go_on = self.is_redrawn or (self.width and not self.footer) or not self.has_begun
         if may_go_on and not line.endswith("\n") and line.strip() and not self._is_whole(line):
             raise self.text.cut_off(number)

@@ -48,10 +48,12 @@ class _Screen:
                 raise self.text.second_run(number)
             self.rows[name] = row
             self.drawn.add(name)
-        elif _HOLDS_ROW.search(line) or line.isdigit():
+        elif _HOLDS_ROW.search(line):
             raise self.text.unreadable(line, number)
         elif _COMMAND.search(line):
             self.has_ended |= bool(self.rows)
+        else:
+            self.text.pass_over(line, number)
 
     def _redraw(self, elapsed: int) -> None:
         if self.rows:
