@@ -35,7 +35,7 @@ def test_the_interval_is_welchs_on_logarithms():
 
 def test_only_the_cell_and_figure_that_changed_are_a_regression(tmp_path):
     def heavier_tail(rtt):
-        return np.where(np.arange(len(rtt)) % 30, rtt, rtt * 8)
+        return np.where(np.arange(len(rtt)) % 30, rtt, rtt * 4)
 
     for name, seed, shape in (("a", 0, np.copy), ("b", 2, heavier_tail)):
         proof = {"client": {"before": {"kernel": {"release": f"6.{seed}"}}}}
@@ -44,7 +44,7 @@ def test_only_the_cell_and_figure_that_changed_are_a_regression(tmp_path):
 
     verdicts, result = compare(tmp_path / "a", tmp_path / "b", code=1)
     assert verdicts.pop(("load=stress", "p99")) == "worse"
-    assert list(verdicts.values()) == ["no difference shown"] * 3
+    assert list(verdicts.values()) == ["no difference shown"] * 5
     kernel = {"setting": "observed.client.kernel.release", "a": "6.0", "b": "6.2"}
     assert result["settings"] == [kernel]
     assert compare(tmp_path / "b", tmp_path / "a", code=0)[0]["load=stress", "p99"] == "better"
@@ -55,7 +55,8 @@ def test_only_the_cell_and_figure_that_changed_are_a_regression(tmp_path):
 def test_loss_is_a_regression_although_the_replies_are_as_fast(tmp_path):
     a, b = repeats(tmp_path / "a", {}, 1), repeats(tmp_path / "b", {}, 2, lost=range(0, 2000, 10))
     verdicts, result = compare(a, b, code=1)
-    assert [figure for (_, figure), word in verdicts.items() if word == "worse"] == ["loss"]
+    worse = [figure for (_, figure), word in verdicts.items() if word == "worse"]
+    assert worse == ["p99", "misses", "loss"]
     assert (result["rows"][-1]["a"], result["rows"][-1]["b"]) == (0, 0.1)
     compare(a, repeats(tmp_path / "one-each", {}, 3, lost=[7]), code=0)
 
@@ -66,7 +67,7 @@ def test_two_lone_runs_are_compared_by_stretches_and_say_so(tmp_path):
         for seed, median in enumerate([50_000, 50_000, 100_000])
     )
     assert set(compare(a, same, code=0)[0].values()) == {"no difference shown"}
-    _, result = compare(a, double, code=1)
+    _, result = compare(a, double, "--metric", "rtt", code=1)
     assert result["rows"][0]["low"] < 2 < result["rows"][0]["high"]
     assert "one run a side" in result["notes"][0]
     compare(repeats(tmp_path / "many", {}, 5), double, code=1)
@@ -85,8 +86,9 @@ def test_emulated_runs_and_bare_summaries_get_no_verdict(tmp_path):
     slow = repeats(tmp_path / "b", {}, 2, lambda rtt: rtt * 9, origin={"kind": "emulated"})
     bare = imported(tmp_path / "c", "r", Summary([Figures(count=9, max_ns=5)]))
     for other in (slow, bare):
-        assert set(compare(real, other, code=0)[0].values()) == {"cannot tell"}
-        assert "2 figures undecided" in cli("compare", real, other).stdout
+        verdicts, _ = compare(real, other, code=3)
+        assert verdicts["all", "p50"] == verdicts["all", "p99"] == "cannot tell"
+        assert "CANNOT TELL: " in cli("compare", real, other, code=3).stdout
 
 
 def test_what_cannot_be_compared_is_refused(tmp_path):

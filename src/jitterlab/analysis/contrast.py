@@ -27,7 +27,7 @@ from jitterlab.analysis.intervals import (
 )
 from jitterlab.analysis.misses import Misses, count_misses
 from jitterlab.analysis.platform_stalls import platform_stalls
-from jitterlab.analysis.rates import Count, burst_ratio, count_of, rate_ratio, slot_ratio
+from jitterlab.analysis.rates import Count, count_of, rate_ratio, slot_ratio
 from jitterlab.analysis.repeats import Repeat, measure
 from jitterlab.analysis.stretches import stretches_of
 from jitterlab.store.run import Run
@@ -137,7 +137,7 @@ def contrast_percentile(
     verdict, reason = _judge_percentile(found, in_a, in_b, tolerance)
     if verdict in (WORSE, BETTER) and percentile > MEDIAN and _rests_on_chance(a, b, found, alpha):
         verdict = UNKNOWN if verdict == WORSE else SAME
-        reason = "rests on too few bursts of slow slots; measure more repeats"
+        reason = "rose, but on too few bursts or repeats to rule out chance"
     why = f"{figure} {reason}" if verdict == UNKNOWN else None
     return Finding(figure, found, verdict, why, bool(stretches))
 
@@ -216,7 +216,7 @@ def _rests_on_chance(a: Repeats, b: Repeats, found: Ratio, alpha: float) -> bool
     between_ns = int(sqrt(found.a * found.b))
     slow = ([count_misses(r.run, r.metric, between_ns) for r in side] for side in (a, b))
     in_a, in_b = ([count_of(misses, misses.least) for misses in side] for side in slow)
-    return burst_ratio(in_a, in_b, alpha).direction(0) != found.direction(0)
+    return rate_ratio(in_a, in_b, alpha).direction(0) != found.direction(0)
 
 
 def _counts(repeat: Repeat, figure: str) -> Misses | None:

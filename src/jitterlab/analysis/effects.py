@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from jitterlab.analysis.contrast import (
@@ -26,43 +27,54 @@ HELPS, HARMS, NO_EFFECT = "helps", "harms", "no effect shown"
 @dataclass(frozen=True)
 class Effect:
     word: str
-    reason: str | None = None  # Why it cannot tell.
+    reason: str | None = None  # Why it cannot tell, or what shows an effect that the tail does not.
     tail: Ratio | None = None  # Without the setting, over with it.
     misses: Ratio | None = None
 
 
 def effect_of(
-    full: Repeats, without: Repeats, percentile: float, alpha: float, tolerance: float
+    full: Repeats, without: Repeats, tails: Sequence[float], alpha: float, tolerance: float
 ) -> Effect:
-    """Judge the tail and the misses. Where no deadline is known, losses are the only misses."""
+    """Judge the last of ``tails`` and the misses. Without a deadline, only losses are misses.
+
+    The other tails can only show that a setting helps: a few outliers on both sides may hide that
+    in the deepest, which takes half of ``alpha``.
+    """
     if not without:
         return Effect(UNKNOWN, "it has no valid run")
+    *shallow, deepest = tails
     figure = MISSES if full[0].deadline_ns else LOSS
     counted = any_counted([*full, *without], figure)
-    alpha /= 2 if counted else 1
-    findings = [contrast_percentile(full, without, percentile, alpha, tolerance)]
+    others = len(shallow) + counted
+    half = alpha / 2 if others else alpha
+    part = half / max(1, others)
+    findings = [contrast_percentile(full, without, deepest, half, tolerance)]
     if counted or figure == MISSES:
-        findings.append(contrast_counts(full, without, figure, alpha, tolerance))
+        findings.append(contrast_counts(full, without, figure, part, tolerance))
     tail, misses = findings[0].ratio, findings[1].ratio if findings[1:] else None
     if len(full) == len(without) == 1:
         return Effect(UNKNOWN, "an effect needs repeats", tail, misses)
-    findings = with_doubts(findings, {"the full profile": full, "these runs": without})
-    word, reason = _weigh(findings)
+    lesser = (contrast_percentile(full, without, p, part, tolerance) for p in shallow)
+    findings += [finding for finding in lesser if finding.verdict == WORSE]
+    word, reason = _weigh(with_doubts(findings, {"the full profile": full, "these runs": without}))
     if word == HARMS and _longest_gap(without) > _longest_gap(full) * (1 + tolerance):
         word, reason = UNKNOWN, "a figure is lower without it, but the longest gap is longer"
     return Effect(word, reason, tail, misses)
 
 
-def _weigh(findings: list[Finding]) -> tuple[str, str | None]:
-    """Misses come last in ``findings``, and count for more than the tail."""
-    words = [finding.verdict for finding in findings]
-    if words == [WORSE, BETTER]:
-        return UNKNOWN, "the tail is longer without it, but fewer slots miss"
-    if WORSE in words:
+def _weigh(findings: Sequence[Finding]) -> tuple[str, str | None]:
+    """``findings`` begins with the deepest tail. More misses outweigh any tail."""
+    worse, better = ([f.figure for f in findings if f.verdict == word] for word in (WORSE, BETTER))
+    if MISSES in worse or LOSS in worse:
         return HELPS, None
-    if UNKNOWN in words:
-        return UNKNOWN, next(finding.reason for finding in reversed(findings) if finding.reason)
-    return HARMS if BETTER in words else NO_EFFECT, None
+    if worse and better:
+        return UNKNOWN, f"{worse[0]} is higher without it, but {better[0]} lower"
+    if worse:
+        shown = findings[0].verdict == WORSE
+        return HELPS, None if shown else f"the effect shows in {worse[-1]}, and no deeper"
+    if doubts := [finding.reason for finding in findings if finding.verdict == UNKNOWN]:
+        return UNKNOWN, doubts[-1]
+    return HARMS if better else NO_EFFECT, None
 
 
 def _longest_gap(repeats: Repeats) -> int:

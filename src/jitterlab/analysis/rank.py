@@ -89,15 +89,15 @@ def rank_runs(
             left_out: [measure(run, name, deadline_ns, tail) for run in cell.valid]
             for left_out, cell in variants.items()
         }
-        percentile = tail or resolved_tails([r for own in repeats.values() for r in own])[-1]
+        tails = [tail] if tail else resolved_tails([r for own in repeats.values() for r in own])
         alpha = (1 - confidence) / max(1, len(variants) - 1)  # All the intervals hold together.
         for left_out, cell in variants.items():
-            effect = effect_of(repeats[FULL], repeats[left_out], percentile, alpha, tolerance)
+            effect = effect_of(repeats[FULL], repeats[left_out], tails, alpha, tolerance)
             objected = any(judged[run].objections for run in [*variants[FULL].runs, *cell.runs])
             if objected and effect.word in (HARMS, NO_EFFECT):
                 effect = replace(effect, word=UNKNOWN, reason="not every run is accounted for")
             verdict = overall(judged[run].verdict.word for run in cell.runs)
-            shared = {"context": context, "metric": name, "percentile": percentile}
+            shared = {"context": context, "metric": name, "percentile": tails[-1]}
             result.rows.append({**shared, **_row(cell, effect), "verdict": verdict})
     if not result.rows:
         raise InputError("the full profile has no valid run, so there is nothing to rank against")

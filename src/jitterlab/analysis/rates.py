@@ -33,7 +33,7 @@ def count_of(found: Misses, misses: int) -> Count:
 
 def rate_ratio(a: Sequence[Count], b: Sequence[Count], alpha: float) -> Ratio:
     """B's share of slots over A's. The interval allows for bursts, and for runs that differ."""
-    within = burst_ratio(a, b, alpha)
+    within = _burst_ratio(a, b, alpha)
     if within.low is None or within.high is None:
         return within
     one_burst = _burst_length([*a, *b]) / min(count.slots for count in [*a, *b])
@@ -44,7 +44,7 @@ def rate_ratio(a: Sequence[Count], b: Sequence[Count], alpha: float) -> Ratio:
     return Ratio(within.a, within.b, min(within.low, across.low), max(within.high, across.high))
 
 
-def burst_ratio(a: Sequence[Count], b: Sequence[Count], alpha: float) -> Ratio:
+def _burst_ratio(a: Sequence[Count], b: Sequence[Count], alpha: float) -> Ratio:
     """The ratio of the pooled rates, with each burst as one event.
 
     A few long bursts say little, unless they set every repeat of one side above every repeat of
