@@ -10,7 +10,8 @@ from pathlib import Path
 from jitterlab.errors import InputError, unknown_name
 from jitterlab.store.campaign import CAMPAIGN_NAME
 from jitterlab.store.consistency import data_files
-from jitterlab.store.ledger import Entry, Ledger, fingerprints, read_ledger
+from jitterlab.store.copies import fingerprints, originals_of
+from jitterlab.store.ledger import Entry, Ledger, read_ledger
 from jitterlab.store.record import RECORD_NAME, read_record, visible_folders
 from jitterlab.store.recordfile import is_probe_file
 from jitterlab.store.responderlog import logs_among, refuse_unjoined
@@ -116,18 +117,17 @@ def _listed_in_full(runs: list[Run]) -> list[Ledger]:
 
 def _each_once(runs: list[Run]) -> list[Run]:
     """Of a campaign and its copy, the one with more runs keeps those that they share."""
-    originals: dict[Hashable, Run] = {}
-    kept = set()
-    for run in sorted(runs, key=lambda run: -len(run.ledger.entries) if run.ledger else 0):
+
+    def marks(run: Run) -> list[Hashable]:
         place = run.path.resolve()
-        marks = [place, (place.parent, repr(run.record)), *fingerprints(run.record)]
-        original = next((originals[mark] for mark in marks if mark in originals), run)
-        originals |= dict.fromkeys(marks, original)
-        if original is run:
-            kept.add(run)
-        elif run.entry and original.entry and place != original.path.resolve():
-            original.entry.copies.append(run.entry)
-    return [run for run in runs if run in kept]
+        return [place, (place.parent, repr(run.record)), *fingerprints(run.record)]
+
+    fullest_first = sorted(runs, key=lambda run: -len(run.ledger.entries) if run.ledger else 0)
+    originals = originals_of(fullest_first, marks)
+    for copy, original in originals.items():
+        if copy.entry and original.entry and copy.path.resolve() != original.path.resolve():
+            original.entry.copies.append(copy.entry)
+    return [run for run in runs if run not in originals]
 
 
 def is_measurement(path: Path) -> bool:

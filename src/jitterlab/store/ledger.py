@@ -20,14 +20,12 @@ Only ``discarded`` can be accepted. A copy is no objection: it counts once.
 
 from __future__ import annotations
 
-import json
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import combinations
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,8 +33,9 @@ from jitterlab.ablation import level_label
 from jitterlab.errors import InputError
 from jitterlab.store import consistency
 from jitterlab.store.campaign import CAMPAIGN_NAME, read_campaign
+from jitterlab.store.copies import fingerprints, originals_of
 from jitterlab.store.incoming import Incoming
-from jitterlab.store.proofs import System
+from jitterlab.store.proofs import system_differences
 from jitterlab.store.record import (
     RECORD_NAME,
     UNCOUNTED,
@@ -270,7 +269,9 @@ def cell_objections(entries: Sequence[Entry], accept_discarded: bool = False) ->
     if any(r.status == "valid" and UNCOUNTED in r.flags for r in records):
         text = "the program's log cannot show a freeze; set probe.period, or log timestamps"
         found.append(Objection("unread", text))
-    if differences := _differences([record for record in records if record.status == "valid"]):
+    if differences := system_differences(
+        [record for record in records if record.status == "valid"]
+    ):
         found.append(Objection("mixed", f"its repeats differ in {'; '.join(differences)}"))
     faults = [attempt for attempt in discarded_among(entries) if attempt.is_fault]
     if faults and not accept_discarded:
@@ -306,55 +307,21 @@ def discarded_among(entries: Sequence[Entry]) -> list[Discarded]:
     return found + [Discarded(name, "its folder is gone", True) for name in sorted(gone)]
 
 
-def fingerprints(record: RunRecord) -> list[Hashable]:
-    """Two runs that share one of these are one measurement, whatever they are called."""
-    header = record.data.get("probe") or {}
-    clocks = header.get("started_unix_ns"), header.get("started_clock_ns")
-    digests = [e["sha256"] for e in record.files if e["kind"] in ("samples", "histogram")]
-    content = json.dumps(digests or [record.data, record.reasons, record.counts], sort_keys=True)
-    # Equal values alone prove nothing: a coarse clock can give them twice.
-    events = {"name": record.cell and record.run, "file": record.origin.get("sha256")}
-    if digests:
-        events["start"] = clocks[0] or record.started
-    found: list[Hashable] = [(content, kind, str(event)) for kind, event in events.items() if event]
-    return [*found, str(clocks)] if all(clocks) else found
-
-
 def some(names: Sequence[str]) -> str:
     more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
     return ", ".join(names[:_NAMED]) + more
 
 
 def _without_copies(entries: list[Entry]) -> list[Entry]:
-    originals: dict[Hashable, Entry] = {}
-    for entry in sorted(entries, key=lambda entry: entry.folder.name != entry.record.run):
-        marks = [repr(entry.record), *fingerprints(entry.record)]
-        original = next((originals[mark] for mark in marks if mark in originals), entry)
-        originals |= dict.fromkeys(marks, original)
-        if original is not entry:
-            original.copies.append(entry)
-    copies = {copy for entry in entries for copy in entry.copies}
-    return [entry for entry in entries if entry not in copies]
+    unrenamed_first = sorted(entries, key=lambda entry: entry.folder.name != entry.record.run)
+    originals = originals_of(unrenamed_first, lambda e: [repr(e.record), *fingerprints(e.record)])
+    for copy, original in originals.items():
+        original.copies.append(copy)
+    return [entry for entry in entries if entry not in originals]
 
 
 def _claims(record: RunRecord) -> tuple[object, ...]:
     return record.status, record.cell, record.repeat, record.bench, record.factors, record.requested
-
-
-def _differences(records: Sequence[RunRecord]) -> list[str]:
-    """Between the systems that each role ran on."""
-    systems = dict.fromkeys(
-        (role, record.bench, System.of(proof))
-        for record in records
-        for role, proof in record.proof.items()
-    )
-    found = (
-        f"the {role}'s {difference}"
-        for (role, bench, one), (other_role, other_bench, other) in combinations(systems, 2)
-        if role == other_role
-        for difference in one.differences(other, same_host=bench == other_bench)
-    )
-    return list(dict.fromkeys(found))
 
 
 def _was_a_run(folder: Path, in_campaign: bool) -> bool:

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
+
+from jitterlab.store.record import RunRecord
 
 _MUST_NOT_CHANGE = ("kernel", "cmdline", "cpus", "sysctls", "qdiscs")
 _HOW_IT_BOOTED = ("BOOT_IMAGE", "panic", "jitterlab.trial")
@@ -66,7 +69,7 @@ class System:
         kernel, cmdline = observed.get("kernel") or {}, observed.get("cmdline")
         if isinstance(kernel, str):  # An imported file names only the release.
             kernel = {"release": kernel}
-        words = [w for w in (cmdline or "").split() if argument_name(w) not in _HOW_IT_BOOTED]
+        words = [w for w in (cmdline or "").split() if _argument_name(w) not in _HOW_IT_BOOTED]
         return System(
             host=proof.get("host"),
             cpu_model=machine.get("cpu_model"),
@@ -98,7 +101,23 @@ class System:
         ]
 
 
-def argument_name(word: str) -> str:
+def system_differences(records: Sequence[RunRecord]) -> list[str]:
+    """Between the systems that each role ran on."""
+    systems = dict.fromkeys(
+        (role, record.bench, System.of(proof))
+        for record in records
+        for role, proof in record.proof.items()
+    )
+    found = (
+        f"the {role}'s {difference}"
+        for (role, bench, one), (other_role, other_bench, other) in combinations(systems, 2)
+        if role == other_role
+        for difference in one.differences(other, same_host=bench == other_bench)
+    )
+    return list(dict.fromkeys(found))
+
+
+def _argument_name(word: str) -> str:
     return word.partition("=")[0]
 
 
@@ -108,5 +127,5 @@ def _with(arguments: frozenset[str], same_host: bool) -> str:
 
 
 def _names_the_host(word: str) -> bool:
-    name = argument_name(word)
+    name = _argument_name(word)
     return name in _NAMES_THE_HOST or name.endswith(_NAMES_THE_HOST_ENDINGS)
