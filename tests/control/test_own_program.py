@@ -89,6 +89,28 @@ def test_a_loop_that_catches_up_after_a_freeze_has_still_missed(measure):
     assert checked(run)["longest_run"] >= 49
 
 
+@pytest.mark.parametrize(
+    ("title", "cell"),
+    [("time", "%d.%02d"), ("Timestamp", "170000000%d%02d0"), ("t", "%d%02d0000000")],
+)
+@pytest.mark.parametrize("gap", [0, 5])
+def test_the_period_tells_the_unit_of_bare_timestamps(measure, title, cell, gap):
+    rows = [f"{cell % divmod(n, 100)},5" for n in range(100, 150) if not 120 <= n < 120 + gap]
+    run = measure(["sh", "-c", 'echo "$0"; sleep 9', "\n".join([f"{title},rtt_us", *rows])], 0.5)
+    assert tuple(checked(run)[["misses", "longest_run"]]) == (gap, gap)
+    assert (run / "log-latency.log").read_text().startswith(f"{title},rtt_us")
+
+
+def test_a_short_freeze_is_no_slow_start_in_a_loop_that_times_itself(measure):
+    found = checked(measure("echo rtt_us; yes 5 | head -95; sleep {duration_s}"))
+    assert "5 cycles that were due are not in the program's log" in found["reason"]
+
+
+def test_a_sequence_that_rises_in_steps_has_no_gaps(measure):
+    run = measure("echo seq,rtt_us; seq -f %g,5 0 10 490; sleep 9", 0.5)
+    assert checked(run)["misses"] == 0
+
+
 def test_a_count_that_took_too_long_does_not_pass(measure):
     run = measure([*LOOP, "--count", "{count}", "--freeze", "25"])
     assert checked(run)["verdict"] == "undecided"

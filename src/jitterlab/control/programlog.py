@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from jitterlab import importers
+from jitterlab.control.logclock import with_clock_unit
 from jitterlab.errors import InputError
 from jitterlab.importers.columns import names
 from jitterlab.store import cycles
@@ -22,11 +23,12 @@ _BARE_TITLES = ("rtt", "wakeup", "response", "period", "latency", "delay", "jitt
 _Reader = Callable[[], importers.Imported]
 
 
-def read_log(record: RunRecord, log: Path) -> Measurements:
+def read_log(record: RunRecord, log: Path, scratch: Path) -> Measurements:
     """The log's measurements with its missing cycles. Reading them completes the record."""
     options = record.requested["probe"]
-    read = partial(importers.read_file, log, unit=options.get("unit"), column=options.get("column"))
-    imported = read()
+    read = partial(importers.read_file, unit=options.get("unit"), column=options.get("column"))
+    log = with_clock_unit(log, read, options.get("period_ns", 0), scratch)
+    imported = read(log)
     record.metric, record.counts = imported.metric, imported.counts
     record.origin |= {"log_format": imported.tool, "notes": imported.notes}
     schedule = cycles.schedule_of(record, imported.settings.get("period_ns"))
@@ -40,7 +42,7 @@ def read_log(record: RunRecord, log: Path) -> Measurements:
     others = _other_columns(record, log, imported)
 
     def chunks() -> Iterator[Chunk]:
-        yield from cycles.with_gaps(_side_by_side(_chunks(read()), others), account)
+        yield from cycles.with_gaps(_side_by_side(_chunks(read(log)), others), account)
         cycles.enter(account, schedule, record)
 
     return Samples(chunks())
@@ -95,7 +97,8 @@ def _side_by_side(chunks: Iterable[Chunk], others: Mapping[str, _Reader]) -> Ite
         rows = len(np.asarray(chunk.value_ns))
         for name, stream in streams.items():
             while len(waiting[name]) < rows:
-                waiting[name] = np.ma.hstack([waiting[name], next(stream)])
+                more = next(stream, np.ma.array(np.zeros(rows, np.int64), mask=True))
+                waiting[name] = np.ma.hstack([waiting[name], more])
             chunk.others[name], waiting[name] = waiting[name][:rows], waiting[name][rows:]
         yield chunk
 

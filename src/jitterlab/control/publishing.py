@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import tempfile
 from collections.abc import Collection, Mapping
 from functools import cached_property, partial
 from pathlib import Path
@@ -80,15 +81,20 @@ class Publisher:
         if source is None:
             publish()
             return
+        scratch = tempfile.TemporaryDirectory(prefix=".log-", dir=source.parent)
         try:
             if source == samples:
                 publish(probe_file=_joined(record, source, folders.get("server")))
             else:
-                publish(data=read_log(record, source), attachments={**traced, "log": [source]})
+                data = read_log(record, source, Path(scratch.name))
+                publish(data=data, attachments={**traced, "log": [source]})
         except InputError as error:
             record.status = "invalid"
-            record.reasons.append(str(error).replace(str(source), source.name))
+            reason = str(error).replace(f"{scratch.name}/", "")
+            record.reasons.append(reason.replace(str(source), source.name))
             publish(attachments={**traced, "unreadable": [source]})
+        finally:
+            scratch.cleanup()
 
     @cached_property
     def _skipped(self) -> set[tuple[Any, ...]]:

@@ -19,6 +19,8 @@ from jitterlab.units import SECOND_NS, format_duration
 _START_NS = 250_000_000
 _START_SHARE = 0.1
 """A program may take the lesser of these to start, without a cycle counting as missing."""
+_SELF_TIMED_START_NS = 25_000_000
+"""One that is told its duration starts its own clock, so little of its start can be in that."""
 _CLOCK_ERROR = 2e-4
 """How far a program's clock may run ahead of the one that paces it."""
 _SURPLUS = 1.05
@@ -29,7 +31,10 @@ _MOST_PLACED = 1 << 21
 _FROM_DUE_TIME = ("wakeup", "response")
 _SPINNERS = ("oslat", "hwlatdetect", "rtla osnoise", "rtla hwnoise")
 """These have no cycles. They spin, so a stall is one of their samples."""
-_ADVICE = "set probe.period to the loop's own, or log a timestamp with each cycle"
+_ADVICE = (
+    "set probe.period to the loop's own, or log a timestamp with each cycle, "
+    "and for several threads the thread and its cycle's number"
+)
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,7 @@ class Schedule:
     period_is_stated: bool
     due_ns: int
     count: int | None  # If the program was told how many cycles to run.
+    is_told_duration: bool
     ran_ns: int | None  # Unknown in runs without ``proof.client.program``.
     warmup_ns: int
     tool: str  # Whose format the log has.
@@ -77,6 +83,7 @@ class Account:
     basis: str = "period"  # Or ``timestamps`` or ``sequence``.
     between: dict[int, int] = field(default_factory=dict)  # Missing between each thread's rows.
     elsewhere: int = 0  # Missing at the start, at the end, or at an unknown time.
+    forgiven: int = 0  # Put down to the program's start, with no times to bear that out.
     stated: int = 0  # Cycles without a row that the tool itself has counted.
     paces: dict[int, Pace] = field(default_factory=dict)
     doubt: str | None = None  # Why more cycles may be missing than were counted.
@@ -102,6 +109,7 @@ def schedule_of(record: RunRecord, logs_period_ns: int | None = None) -> Schedul
         period_is_stated=stated and period_ns > 0,
         due_ns=due_ns,
         count=count if "{count}" in words else None,
+        is_told_duration="{duration_s}" in words,
         ran_ns=ran_ns,
         warmup_ns=warmup_ns,
         tool=record.origin.get("log_format", ""),
@@ -124,7 +132,9 @@ def reckon(data: Measurements, schedule: Schedule, record: RunRecord) -> Account
     account = Account(stated=max(0, lost + skipped - sum(x.empty_rows for x in loops.values())))
     for thread, loop in loops.items():
         longest_ns = 2 * max(schedule.ran_ns or 0, schedule.due_ns) + _START_NS
-        pace = account.paces[thread] = Pace(numbered=loop.numbered)
+        # The reader of tables has given each number that is left out a row already.
+        pace = account.paces[thread] = Pace(numbered=loop.numbered and schedule.tool != "columns")
+        loop.unlisted = loop.unlisted if pace.numbered else 0
         if loop.timed and loop.span_ns <= longest_ns:
             pace.period_ns = _period_by_times(loop, schedule, loop is busiest)
         if pace.period_ns:
@@ -185,11 +195,15 @@ def _by_rows(loop: Loop, schedule: Schedule, account: Account) -> int:
         period = format_duration(period_ns)
         account.doubt = f"the log has {cycles:,} cycles, too many for a period of {period}"
         covered_ns = min(covered_ns, ran_ns or covered_ns)
-    short = 0
+    short, start_ns = 0, schedule.start_ns
+    if schedule.is_told_duration and schedule.metric not in _FROM_DUE_TIME:
+        start_ns = min(start_ns, _SELF_TIMED_START_NS)
     if schedule.count:
         short = _short_of(schedule.count, cycles)
-    elif schedule.due_ns - covered_ns > max(schedule.start_ns, period_ns):
+    elif schedule.due_ns - covered_ns > max(start_ns, period_ns):
         short = round((schedule.due_ns - covered_ns) / period_ns)
+    else:
+        account.forgiven += max(0, schedule.due_ns - covered_ns) // period_ns
     # Time that no cycle covers is a stall where long samples show one, and else a slow start.
     overslept = loop.overslept
     if ran_ns is not None:
@@ -268,6 +282,11 @@ def enter(account: Account, schedule: Schedule, record: RunRecord) -> None:
         record.counts["skipped"] = int(record.counts.get("skipped") or 0) + missing
     if missing:
         notes.append(_missing_note(missing, account, schedule))
+    elif account.forgiven > 1:
+        notes.append(
+            f"The log is {account.forgiven:,} cycles short, which is put down to the program's "
+            "start. Only timestamps could tell that from a freeze."
+        )
     if account.doubt:
         record.flags.append(UNCOUNTED)
         notes.append(f"Missing cycles cannot be counted: {account.doubt}; {_ADVICE}.")
