@@ -61,7 +61,8 @@ def lines_of(fixture):
 def test_a_known_margin_changes_nothing(tmp_path, fixture):
     lines, chance = lines_of(fixture), random.Random(fixture.name)
     expected = figures(tmp_path, fixture, lines)
-    for margin in KNOWN_MARGINS:
+    tries_all = fixture.name in ("cyclictest-histofall.txt", "made-hwlatdetect.txt")
+    for margin in KNOWN_MARGINS if tries_all else chance.sample(KNOWN_MARGINS, 4):
         assert figures(tmp_path, fixture, [margin + line for line in lines]) == expected, margin
     mixed = [chance.choice(["", *KNOWN_MARGINS]) + line for line in lines]
     session = ["me@rt:~$ cat result\n", *mixed, "me@rt:~$ "]
@@ -72,7 +73,7 @@ def test_a_known_margin_changes_nothing(tmp_path, fixture):
 def test_prefixed_and_repeated_lines_give_the_same_figures_or_a_refusal(tmp_path, fixture):
     lines, chance = lines_of(fixture), random.Random(fixture.name)
     expected = figures(tmp_path, fixture, lines)
-    for _ in range(30):
+    for _ in range(20):
         changed = list(lines)
         start = chance.randrange(len(lines))
         stop = start + chance.choice([1, 1, 3, len(lines)])

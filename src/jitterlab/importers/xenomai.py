@@ -101,7 +101,9 @@ class _Log:
 
 
 def recognises(text: Transcript) -> bool:
-    return bool(re.search(rf"{MEASUREMENT}|^# libevl version:", text.head, re.MULTILINE))
+    return bool(
+        re.search(rf"{MEASUREMENT}|^# libevl version:|^RTT\| +\d\d:", text.head, re.MULTILINE)
+    )
 
 
 def read(text: Transcript, options: Options) -> Imported:

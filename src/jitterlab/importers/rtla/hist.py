@@ -39,6 +39,8 @@ def read(text: Transcript, options: Options) -> Imported:
         irq_ns = max((entry.max_ns or 0 for entry in interrupts), default=0)
         data = _histogram(text, header, rows, choice, unit)
         imported = table.timerlat(text, data, choice, irq_ns)
+    if "count:" not in rows:
+        imported.notes.append("No summary rows (--no-summary): the true maximum is unknown.")
     if not stated:
         imported.options = replace(imported.options, unit=unit)
     return imported
@@ -70,7 +72,8 @@ def _table(text: Transcript) -> tuple[list[str], _Rows]:
                 continue
             if label in rows or ("over:" in rows and label.isdigit()):
                 raise text.second_run(number)
-            if (header and len(cells) != len(header)) or not table.ends_whole(line):
+            is_cut = not table.ends_whole(line) or (label == "over:" and line[-1] != "\n")
+            if is_cut or (header and len(cells) != len(header)):
                 raise text.unreadable(line, number)
             rows[label] = cells
         elif header and "max:" not in rows and (_HOLDS_COUNTS.search(line) or line[-1] != "\n"):

@@ -48,7 +48,7 @@ class _Screen:
                 raise self.text.second_run(number)
             self.rows[name] = row
             self.drawn.add(name)
-        elif _HOLDS_ROW.search(line):
+        elif _HOLDS_ROW.search(line) or re.fullmatch(r"\d+[ #]*", line):  # Or one cut off.
             raise self.text.unreadable(line, number)
         elif _COMMAND.search(line):
             self.has_ended |= bool(self.rows)
