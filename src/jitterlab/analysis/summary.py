@@ -55,8 +55,8 @@ def summarise(run: Run, metric: str | None = None) -> dict[str, Any]:
 def kernel_of(run: Run) -> str | None:
     """The release of the kernel that the probe ran on."""
     before = (run.record.proof.get("client") or {}).get("before") or {}
-    release: str | None = (before.get("kernel") or {}).get("release")
-    return release
+    kernel = before.get("kernel") or {}
+    return kernel if isinstance(kernel, str) else kernel.get("release")  # Imports store a string.
 
 
 def figures_of(found: Distribution, runs: Sequence[Run]) -> dict[str, Any]:
