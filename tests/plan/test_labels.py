@@ -37,6 +37,7 @@ UNUSED = "loads: {a: {parameters: {n: 1}, jobs: [{tool: command, args: prog}]}}\
         (UNUSED + "matrix: {load.n: [1, 2]}", "'load.n' changes no cell"),
         ("probe: {priority: 5}\nmatrix: {profile: [as-found, fifo]}", "the experiment overrides"),
         ("probe: {mode: cycle, devices: 5}", "probe.devices needs transport ethercat"),
+        ("probe: {mode: command, command: a}\nmatrix: {lock_memory: [true]}", "to the program"),
         ("probe: {lines: [1, 2]}", "probe.lines needs transport gpio"),
     ],
 )

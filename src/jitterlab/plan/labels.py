@@ -123,6 +123,8 @@ def _why_unused(name: str, cell: Cell, role: str, shared: bool) -> str | None:
     option, probe = name.removeprefix("probe."), end.probe
     if role not in cell.probing_roles:
         return "the server runs no probe"
+    if probe.mode in SCOPES[option].idle_in:
+        return f"mode '{probe.mode}' leaves {option} to the program"
     if not probe.takes(option, "client"):
         if probe.exchanges and probe.mode in SCOPES[option].modes:
             return f"transport '{probe.transport}' has no use for {option}"

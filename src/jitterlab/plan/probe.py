@@ -32,6 +32,8 @@ class Scope:
     """Whether the responder takes it too."""
     needed_in: Literal["no cell", "some cell", "every cell"] = "no cell"
     """Where the transport must have the option, once an experiment sets it."""
+    idle_in: tuple[str, ...] = ()
+    """Modes that record the option, and leave acting on it to the user's program."""
     time: bool = False
     """Whether the value is a duration."""
 
@@ -71,19 +73,22 @@ class ProbeOptions(Model):
     ] = None
     sleep: Annotated[Literal["absolute", "relative"] | None, Scope(("cycle", "cyclictest"))] = None
     spin: Annotated[Duration | None, between("0", "1h"), Scope(_OURS, time=True)] = None
-    wait: Annotated[Literal["block", "spin"] | None, Scope((*_OURS, "command"), responder=True)] = (
-        None
-    )
+    wait: Annotated[
+        Literal["block", "spin"] | None,
+        Scope((*_OURS, "command"), responder=True, idle_in=_COMMAND),
+    ] = None
     cpu: Annotated[int | str | None, BeforeValidator(_check_cpu), Scope(_ALL, responder=True)] = (
         None
     )
     priority: Annotated[int | None, Field(ge=0, le=99), Scope(_ALL, responder=True)] = None
-    lock_memory: Annotated[bool | None, Scope(_ALL, responder=True)] = None
+    lock_memory: Annotated[bool | None, Scope(_ALL, responder=True, idle_in=_COMMAND)] = None
     socket_priority: Annotated[
         int | None, Field(ge=0, lt=2**31), Scope(_OURS, (*_PACKETS, "ethercat"), responder=True)
     ] = None
     cpu_dma_latency: Annotated[
-        Duration | None, between("0", "1s"), Scope(_ALL, responder=True, time=True)
+        Duration | None,
+        between("0", "1s"),
+        Scope(_ALL, responder=True, idle_in=_COMMAND, time=True),
     ] = None
     devices: Annotated[
         int | None,
