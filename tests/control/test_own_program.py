@@ -38,8 +38,8 @@ def measure(tmp_path):
         argv = ["sh", "-c", command] if isinstance(command, str) else command
         options = {"mode": "command", "command": argv, "period_ns": 10_000_000, **options}
         task = {"options": {**options, "user": None}, "command": argv}
-        task["duration_s"] = seconds + warmup
-        task["values"] = {"duration_s": seconds + warmup, "count": round(seconds * 100)}
+        task["duration_s"] = seconds + warmup  # Lets a program that ends itself start slowly.
+        task["values"] = {"duration_s": seconds, "count": round(seconds * 100)}
         waiter = SimpleNamespace(sleep=lambda s, sources: select.select(sources, [], [], s)[0])
         site = Site(None, Placement([], [], None, None, None), tmp_path / "s", 60, {}, waiter)
         probe = probes.start_probe(task, site, "", tmp_path, "", measures=True)
@@ -78,7 +78,7 @@ def checked(run, **options):
     ],
 )
 def test_missing_cycles_are_misses(measure, columns, fault, verdict, misses):
-    found = checked(measure([*TIMED, "--columns", columns, *fault.split()]))
+    found = checked(measure([*TIMED, "--columns", columns, *fault.split()], warmup=5))
     assert (found["verdict"], found["slots"], found["misses"]) == (verdict, 100, misses)
     if fault == "--freeze 25" and columns != "rtt_us":
         assert found["longest_run"] == 50
@@ -111,8 +111,9 @@ def test_a_sequence_that_rises_in_steps_has_no_gaps(measure):
     assert checked(run)["misses"] == 0
 
 
-def test_a_count_that_took_too_long_does_not_pass(measure):
-    run = measure([*LOOP, "--count", "{count}", "--freeze", "25"])
+@pytest.mark.parametrize("length", ["--count={count}", "--seconds={duration_s}"])
+def test_all_its_cycles_in_too_long_a_time_do_not_pass(measure, length):
+    run = measure(["sh", "-c", 'sleep 0.5; exec "$@"', "sh", *LOOP, length])
     assert checked(run)["verdict"] == "undecided"
     assert "for cycles that were due in 1.0 s" in cli("summary", run).output
 

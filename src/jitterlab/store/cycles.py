@@ -28,7 +28,6 @@ _OWN_PERIOD = 0.02
 """Times that differ from the default period by more than this share show another period."""
 _MOST_PLACED = 1 << 21
 """A longer gap is counted without a row for each cycle, which keeps memory flat."""
-_FROM_DUE_TIME = ("wakeup", "response")
 _SPINNERS = ("oslat", "hwlatdetect", "rtla osnoise", "rtla hwnoise")
 """These have no cycles. They spin, so a stall is one of their samples."""
 _ADVICE = (
@@ -50,6 +49,11 @@ class Schedule:
     warmup_ns: int
     tool: str  # Whose format the log has.
     metric: str
+
+    @property
+    def samples_show_stalls(self) -> bool:
+        """Tools such as cyclictest time each wake-up from when it was due. A table may not."""
+        return self.tool != "columns" and self.metric == "wakeup"
 
     @property
     def start_ns(self) -> float:
@@ -196,7 +200,7 @@ def _by_rows(loop: Loop, schedule: Schedule, account: Account) -> int:
         account.doubt = f"the log has {cycles:,} cycles, too many for a period of {period}"
         covered_ns = min(covered_ns, ran_ns or covered_ns)
     short, start_ns = 0, schedule.start_ns
-    if schedule.is_told_duration and schedule.metric not in _FROM_DUE_TIME:
+    if schedule.is_told_duration and not schedule.samples_show_stalls:
         start_ns = min(start_ns, _SELF_TIMED_START_NS)
     if schedule.count:
         short = _short_of(schedule.count, cycles)
@@ -213,12 +217,16 @@ def _by_rows(loop: Loop, schedule: Schedule, account: Account) -> int:
     elif not schedule.count:
         overslept = min(overslept, max(0, schedule.due_ns - covered_ns) // period_ns)
     missing = max(short, overslept)
-    if schedule.count and schedule.metric not in _FROM_DUE_TIME and not account.doubt:
-        if ran_ns is None:
-            account.doubt = "the time that the program took for its count was not recorded"
-        elif beyond_start > missing:
-            took, due = ran_ns / SECOND_NS, covered_ns / SECOND_NS
-            account.doubt = f"the program took {took:.1f} s for cycles that were due in {due:.1f} s"
+    if schedule.samples_show_stalls or account.doubt:
+        return missing
+    if ran_ns is None and schedule.count:
+        account.doubt = "the time that the program took for its count was not recorded"
+    elif ran_ns is not None and beyond_start > missing:
+        took, due = ran_ns / SECOND_NS, covered_ns / SECOND_NS
+        account.doubt = (
+            f"the program took {took:.1f} s for cycles that were due in {due:.1f} s "
+            "(probe.warmup allows for a slow start or end)"
+        )
     return missing
 
 
