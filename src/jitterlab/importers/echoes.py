@@ -32,7 +32,8 @@ class Echoes:
         self.rtt_ns.append(milliseconds(time_ms))
 
     def add_figures(self, low: str, mean: str, high: str) -> None:
-        self.figures = Figures(None, self.received, *map(milliseconds, (low, mean, high)))
+        low_ns, mean_ns, high_ns = map(milliseconds, (low, mean, high))
+        self.figures = Figures(None, self.received, low_ns, mean_ns, high_ns)
 
 
 def milliseconds(text: str) -> int:
