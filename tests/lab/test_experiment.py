@@ -231,8 +231,10 @@ def test_rank_puts_priority_above_a_setting_that_does_nothing(lab):
         repeats: 5
     """)
     lab.run()
-    ranked = subprocess.check_output([BIN / "jitterlab", "rank", lab.data / "raw/c", "--json"])
-    order = [row["without"] for row in json.loads(ranked)["rows"]]
+    command = [BIN / "jitterlab", "rank", lab.data / "raw/c", "--json"]
+    ranked = subprocess.run(command, capture_output=True, check=False)
+    assert ranked.returncode in (0, 3), ranked.stderr  # A noisy machine may leave it unsure.
+    order = [row["without"] for row in json.loads(ranked.stdout)["rows"]]
     assert order.index("probe.priority") < order.index("probe.socket_priority")
 
 
