@@ -157,6 +157,7 @@ OSADL = "000002\t000000\n000003\t000040\n000004\t001900\n000009\t000002\n"
     ("text", "options", "counts"),
     [
         (OSADL, {}, ONE_CPU),
+        (OSADL.replace("\n", "\tchecked\n"), {}, ONE_CPU),
         (OSADL, {"column": "2", "unit": "us"}, ONE_CPU),
         ("latency_us,count\n3,40\n4,1900\n9,2\n", {"column": "latency"}, ONE_CPU),
         ("count,latency_us\n1900,4\n40,3\n2,9\n", {}, ONE_CPU),
@@ -241,6 +242,7 @@ def test_no_option_makes_samples_of_other_figures(read, text):
     ("text", "options"),
     [
         ("count,latency_us\n1,50\n2,51\n", {}),
+        ("load %,rtt_us\n95%,50\n99%,51\n", {}),
         ("latency_us,retry_count\n50,0\n51,3\n", {}),
         ("t1,t2,rtt_us\n100,150,50\n200,251,51\n", {}),
         ("seq,rtt_us,max_us\n0,50,50\n1,51,51\n", {}),
@@ -252,6 +254,11 @@ def test_no_option_makes_samples_of_other_figures(read, text):
 )
 def test_samples_that_resemble_other_tables_stay_samples(read, text, options):
     assert field(read(text, **options), "value_ns").tolist() == [50_000, 51_000]
+
+
+def test_a_count_that_numbers_the_rows_is_no_histogram(read):
+    imported = read("delay,count\n254 us,1\n134 us,2\n115 us,3\n")
+    assert field(imported, "value_ns").tolist() == [254_000, 134_000, 115_000]
 
 
 def test_whatever_is_left_out_is_named(read):

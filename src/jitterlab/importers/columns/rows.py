@@ -75,7 +75,7 @@ class Table:
     def numbers(self, index: int) -> Floats:
         """A column's numbers in the sample, well enough to judge its shape."""
         cells = [row[index].replace(",", ".") for row in self.sample if is_number(row[index])]
-        return floats(pa.array(cells, pa.string()), None)
+        return floats(pa.array([re.sub(f" ?{UNIT}$", "", c) for c in cells], pa.string()), None)
 
     def rises(self, index: int) -> bool:
         steps = np.diff(self.numbers(index))

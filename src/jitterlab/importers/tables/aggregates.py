@@ -53,7 +53,9 @@ def _is_percentiles(table: Table) -> bool:
     bare = [names.without_unit(name) for name in table.header]
     has_counts = {"count", "samples", "frequency"} & set(bare)
     for index, name in enumerate(table.header):
-        is_share = (_SHARE_NAME.search(bare[index]) or "%" in name) and not has_counts
+        is_share = (
+            _SHARE_NAME.search(bare[index]) or ("%" in name and not bare[index])
+        ) and not has_counts
         is_rank = _RANK_NAME.search(bare[index]) or (is_share and _has_sorted_latencies(table))
         if is_rank and not names.is_latency(name) and _is_sorted(table, index):
             return True
@@ -67,7 +69,9 @@ def _is_percentiles(table: Table) -> bool:
     ranks = [match[0] for label in labels if (match := _RANK.search(label))]
     figures = sum(bool(_RANK.search(label) or _STATISTIC.search(label)) for label in labels)
     has_tail = any(re.match(r"\D*(?:9\d|75)", rank) for rank in ranks)
-    if has_tail and 2 * figures >= len(labels) and len(set(ranks)) == len(ranks) < 40:
+    order = [int(re.findall(r"\d\d?", rank + "0")[0]) for rank in ranks if "100" not in rank]
+    is_ranked = len(set(ranks)) == len(ranks) and order in (sorted(order), sorted(order)[::-1])
+    if has_tail and is_ranked and 2 * figures >= len(labels) and "%" not in table.header[0][1:]:
         return True
     first = set(table.numbers(0).tolist())
     has_ranks = {50, 99} <= first or {90, 99} <= first or {0.5, 0.99} <= first

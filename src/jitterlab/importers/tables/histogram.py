@@ -47,11 +47,12 @@ def find_bins(table: Table) -> Bins | None:
     used = [i for i in range(len(header)) if any(row[i] for row in table.sample)]
     if len(used) < 2:
         return None
-    unnamed = [i for i in used[1:] if not names.is_latency(header[i])]
-    cells = [row[i] for row in table.sample for i in used]
-    if unnamed == used[1:] and cells[0][:1] == "0" and all(map(_PADDED.fullmatch, cells)):
-        is_counter = "seq" in header[used[0]].lower()
-        return None if is_counter else Bins(used[0], unnamed, is_cyclictest=True)
+    numeric = [i for i in used if table.numbers(i).size]
+    cells = [row[i] for row in table.sample for i in numeric if row[i]]
+    is_padded = len(numeric) > 1 and cells[0][0] == "0" and all(map(_PADDED.fullmatch, cells))
+    if is_padded and not any(names.is_latency(header[i]) for i in numeric[1:]):
+        is_counter = "seq" in header[numeric[0]].lower()
+        return None if is_counter else Bins(numeric[0], numeric[1:], is_cyclictest=True)
     if found := _by_names(table, used):
         return found
     orders = [used, used[::-1]] if len(used) == 2 and not any(header) else [used]  # As by uniq -c.
@@ -94,7 +95,7 @@ def _holds_counts(table: Table, index: int, bins: int) -> bool:
     is_ordered = (steps <= 0).sum() <= len(steps) // 4  # Two joined runs fall once.
     if names.unit_of(table.header[index]) or (name == "n" and len(values) < len(table.sample)):
         return False
-    if _CPU.fullmatch(name) or (name == "n" and index > bins):
+    if _CPU.fullmatch(name) or (name == "n" and index == 1 and len(table.header) == 2):
         return bool(is_ordered) and not (name == "n" and table.rises(index))
     # "count" may number the rows, and "freq" be the CPU's.
     is_counter = 2 * (np.diff(values) == 1).sum() >= len(values) - 1 and len(values) > 1
