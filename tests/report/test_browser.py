@@ -80,7 +80,7 @@ def test_it_opens_with_the_verdict_and_needs_no_other_file(page, report):
     assert page.locator("#verdict").bounding_box()["y"] < 120
     assert [url for url in requests if not url.startswith("data:")] == [report.as_uri()]
     assert errors == []
-    assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 6
+    assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 7
     assert overflowing(page) == []
 
 
