@@ -58,7 +58,7 @@ class _Thread:
         overslept = np.maximum(block.value_ns, 0) // cycle_ns
         slots = slots + self._overslept + np.cumsum(overslept) - overslept
         self._overslept += int(overslept.sum())
-        return slots
+        return np.asarray(slots)
 
     def add(self, rows: Ints, due_ns: Ints, over_ns: Ints) -> None:
         if self._open:
