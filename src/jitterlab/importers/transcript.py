@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from jitterlab.errors import InputError
-from jitterlab.importers.source import Source
+from jitterlab.importers.source import MIB, Source
 
 # These patterns are RE2's, which takes linear time on any line.
 _DEBRIS = "|".join(
@@ -62,6 +62,7 @@ _MARGIN = "^(?:{})+".format(
 )
 _NUMBERS = re.compile(r"\d[\d\s.,;]*$")
 _MAX_STRAY_NUMBERS = 2
+_MAX_CLEANED_JSON = 32 * MIB
 _BEFORE_JSON = re.compile(r"\A(?:[^:{\n]*\n){0,20}(?=\{)")  # Such as the command that showed it.
 
 
@@ -103,6 +104,8 @@ class Transcript(Source):
             try:
                 document, end = decoder.raw_decode(text, text.index("{"))
             except json.JSONDecodeError:  # Cleaning takes far longer than parsing.
+                if len(text) > _MAX_CLEANED_JSON:
+                    raise
                 text = clean(text)
                 document, end = decoder.raw_decode(text, text.index("{"))
         except json.JSONDecodeError as error:
