@@ -110,7 +110,8 @@ def test_a_looser_deadline_in_b_hides_no_miss(a, tmp_path):
 def test_one_stall_is_no_proof_and_no_pass(a, tmp_path):
     b = cell(tmp_path / "b", 1, last={"skipped": range(100, 124)})
     misses = compare(a, b, code=3)[0]["misses"]
-    assert misses["verdict"] == "cannot tell" and 24_000 < misses["longest_gap_b_us"] < 25_000
+    assert misses["verdict"] == "cannot tell"
+    assert 24_000 < misses["longest_gap_b_us"] < 25_000
     assert "B stalled for 24," in cli("compare", a, b, code=3).stdout
     compare(b, a, code=0)
     compare(a, cell(tmp_path / "always", 2, skipped=range(100, 124)), code=1)
@@ -131,7 +132,8 @@ def test_the_loss_ratio_is_that_of_its_columns(a, tmp_path):
     assert [loss["a"], loss["b"], loss["ratio"]] == pytest.approx([0.01, 0.005, 0.5])
     assert loss["low"] < loss["ratio"] < loss["high"]
     from_none = compare(a, steady, code=1)[0]["loss"]
-    assert (from_none["ratio"], from_none["high"]) == (None, None) and from_none["low"] > 1
+    assert (from_none["ratio"], from_none["high"]) == (None, None)
+    assert from_none["low"] > 1
     assert "or more" in cli("compare", a, steady, code=1).stdout
 
 
@@ -190,7 +192,8 @@ def test_a_discarded_attempt_is_named_and_must_be_accepted(a, tmp_path):
     measured(b, "first-try", latencies(9, 100), cell="cell", repeat=1, **dropped)
     assert "first-try" in cli("compare", a, b, code=3).stdout
     accepted = cli("compare", a, b, "--accept-discarded").stdout
-    assert "first-try" in accepted and "--accept-discarded was given" in accepted
+    assert "first-try" in accepted
+    assert "--accept-discarded was given" in accepted
     assert jitterlab.compare(a, b).attrs["verdict"] == "cannot tell"
     assert jitterlab.compare(a, b, accept_discarded=True).attrs["verdict"] == "no regression shown"
 
@@ -303,6 +306,8 @@ def test_the_references_are_shown_in_plain_words_and_stored_as_before(tmp_path):
     campaign = ablation(tmp_path / "c", {"nothing": {}, "spin": {}, "everything": {}}, slots=1000)
     for command, *options in (["rank", "--max-miss-rate", "1e-2"], ["summary"]):
         text = cli(command, campaign, *options).stdout
-        assert "full profile" in text and "no profile" in text
-        assert "nothing" not in text and "everything" not in text
+        assert "full profile" in text
+        assert "no profile" in text
+        assert "nothing" not in text
+        assert "everything" not in text
     assert set(effects(campaign)) == {"nothing", "spin", "everything"}

@@ -131,8 +131,8 @@ def contrast_percentile(
     in_a, in_b = ([one for one in side if one] for side in seen)
     if len(in_a) + len(in_b) < sum(map(len, seen)):
         part = "stretch" if stretches else "repeat"
-        reason = f"{figure} is unknown, or has under {LEAST_BEYOND} slots above it in a {part}"
-        return Finding(figure, None, UNKNOWN, reason, bool(stretches))
+        lack = f"{figure} is unknown, or has under {LEAST_BEYOND} slots above it in a {part}"
+        return Finding(figure, None, UNKNOWN, lack, bool(stretches))
     found = ratio(in_a, in_b, alpha)
     verdict, reason = _judge_percentile(found, in_a, in_b, tolerance)
     if verdict in (WORSE, BETTER) and percentile > MEDIAN and _rests_on_chance(a, b, found, alpha):

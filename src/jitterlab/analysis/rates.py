@@ -37,8 +37,8 @@ def rate_ratio(a: Sequence[Count], b: Sequence[Count], alpha: float) -> Ratio:
     if within.low is None or within.high is None:
         return within
     one_burst = _burst_length([*a, *b]) / min(count.slots for count in [*a, *b])
-    shares = ([Observation(c.misses / c.slots + one_burst) for c in side] for side in (a, b))
-    across = ratio(*shares, alpha=alpha, pooled=True)
+    in_a, in_b = ([Observation(c.misses / c.slots + one_burst) for c in side] for side in (a, b))
+    across = ratio(in_a, in_b, alpha, pooled=True)
     if across.low is None or across.high is None:
         return within
     return Ratio(within.a, within.b, min(within.low, across.low), max(within.high, across.high))
