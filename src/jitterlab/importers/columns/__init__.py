@@ -15,7 +15,7 @@ def choose_column(table: Table, wanted: str | None) -> int:
     found = [i for i, name in header.items() if names.is_latency(name)]
     if len(found) > 1:
         found = [i for i in found if table.numbers(i).size]
-    numeric = [i for i in header if 2 * table.numbers(i).size > len(table.sample)]
+    numeric = (i for i in header if 2 * table.numbers(i).size > len(table.sample))
     found = found or [i for i in numeric if not names.is_position(header[i])]
     if len(found) == 1:
         return found[0]

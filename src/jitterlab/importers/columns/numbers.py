@@ -21,7 +21,7 @@ MISSING = r"^(?:|-|na|n/a|#n/a|nan|null|none|lost|timeout)$"
 _STYLES = {
     style: rf"[-+]?(?:(?:[1-9][0-9]{{0,2}}(?:[{group}{_GROUPING}][0-9]{{3}})+|[0-9]+)"
     rf"(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:e[-+]?[0-9]+)?"
-    for style, (mark, group) in {"point": ".,", "comma": ",."}.items()
+    for style, (mark, group) in {"point": (".", ","), "comma": (",", ".")}.items()
 }
 is_number = re.compile(rf"(?:{'|'.join(_STYLES.values())})(?: ?{UNIT})?", re.IGNORECASE).fullmatch
 is_missing = re.compile(MISSING, re.IGNORECASE).match
@@ -80,7 +80,7 @@ class NumberReader:
         refuse((scale == 0) & ~np.isnan(values), "has no unit; pass --unit ns|us|ms|s")
         refuse(values < 0, "is negative, which no latency is; if it marks a loss, write NaN")
         refuse(values > MAX_LATENCY_NS / scale.clip(1), "is over a day; check column and unit")
-        return np.rint(values * scale)
+        return np.asarray(np.rint(values * scale))
 
     def _find_decimal(self, numbers: pa.Array) -> str | None:
         point, comma = (matches(numbers, f"^{pattern}$") for pattern in _STYLES.values())

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from jitterlab.importers.columns import names
-from jitterlab.importers.columns.numbers import MISSING, UNIT, Floats, floats, is_number, matches
+from jitterlab.importers.columns.numbers import MISSING, UNIT, Floats, is_number, matches
 from jitterlab.importers.source import Source
 
 SPACES = " "
@@ -24,6 +24,7 @@ _MAX_FOOTER_ROWS = 30
 _FILLER = r"^(?:[\s,;|]*|[\s,;|:+]*[-=_]{3}[-=_\s,;|:+]*|```\w*|\s*#.*)$"
 _SPREADSHEET_ERROR = r"^#(?:N/A|[A-Z/0]+[!?])"
 _BEFORE_UNIT = re.compile(rf" (?<=\d )(?={UNIT}\b)")
+_NOT_FIGURES = re.compile(r"[^-+.,0-9eE]|[.,](?=.*[.,])")  # Units and marks of thousands.
 _TOTAL = rf'^[\s"|,;]*(?:(?:grand )?totals?|summe|sum|count|{names.STATISTIC})\b'
 
 
@@ -74,8 +75,8 @@ class Table:
 
     def numbers(self, index: int) -> Floats:
         """A column's numbers in the sample, well enough to judge its shape."""
-        cells = [row[index].replace(",", ".") for row in self.sample if is_number(row[index])]
-        return floats(pa.array([re.sub(f" ?{UNIT}$", "", c) for c in cells], pa.string()), None)
+        cells = [_NOT_FIGURES.sub("", row[index]) for row in self.sample if is_number(row[index])]
+        return np.array([float(cell.replace(",", ".")) for cell in cells])
 
     def rises(self, index: int) -> bool:
         steps = np.diff(self.numbers(index))

@@ -35,7 +35,7 @@ class Counter:
             self._previous = self._lowest = self._peak = self.top = int(written[0])
         steps = np.diff(written, prepend=self._previous)
         numbers, start = written.copy(), 0
-        odd = np.flatnonzero((steps < 0) | (steps > _WRAPS[0] // 2)) if self.may_fall else []
+        odd = np.flatnonzero(self.may_fall & ((steps < 0) | (steps > _WRAPS[0] // 2)))
         _, firsts = np.unique(written, return_index=True)
         is_new = np.zeros(len(written), bool)
         is_new[firsts] = self._settled is None and self._previous == written[0]

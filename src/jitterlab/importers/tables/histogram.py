@@ -47,7 +47,7 @@ def find_bins(table: Table) -> Bins | None:
     used = [i for i in range(len(header)) if any(row[i] for row in table.sample)]
     if len(used) < 2:
         return None
-    numeric = [i for i in used if table.numbers(i).size]
+    numeric = [i for i in used if any(row[i][:1].isdigit() for row in table.sample)]
     cells = [row[i] for row in table.sample for i in numeric if row[i]]
     is_padded = len(numeric) > 1 and cells[0][0] == "0" and all(map(_PADDED.fullmatch, cells))
     if is_padded and not any(names.is_latency(header[i]) for i in numeric[1:]):

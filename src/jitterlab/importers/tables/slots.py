@@ -106,7 +106,7 @@ class _Sequence:
         if len(self.threads) > MAX_THREADS:
             label = self.table.label(self.thread_index)
             raise self.table.source.error(f"column {label} names over {MAX_THREADS} threads")
-        return np.array(numbers, np.int64)[np.array(coded.indices)]
+        return np.asarray(np.take(np.array(numbers, np.int64), np.array(coded.indices)))
 
     def fill(self, slots: _Numbered, ahead: _Numbered | None) -> Iterator[Chunk]:
         """Yield the rows with a lost slot for each number that is missing before them."""
@@ -192,7 +192,8 @@ def _find_sequence(
     for index in [*certain, *possible][:5]:
         written = _integers(block.column(index))
         known = written != UNKNOWN
-        step, threads, thread_index = None, [], None
+        threads: list[Ints] = []
+        step = thread_index = None
         if 2 * known.sum() > len(known):
             others = {i: block.column(i).filter(known) for i in [*bare][:20] if i != index}
             thread_index, threads = _by_thread(written[known], others)
