@@ -74,3 +74,14 @@ def test_accepting_is_shown(before, after, tmp_path):
     for output in [*outputs, page.read_text()]:
         assert f"Discarded attempt: {name}" in output
         assert "--accept-discarded was given" in output
+
+
+@pytest.mark.parametrize("upgraded", [False, True])
+def test_compare_pools_only_campaigns_of_one_system(before, after, upgraded):
+    later = Ablation(after.folder.with_name("c"), ("nothing", "shield"), repeats=3)
+    proof = proof_of("one", **({"release": "6.12.0-rt"} if upgraded else {}))
+    for level in ("nothing", "shield"):
+        for repeat in (1, 2, 3):
+            later.add(level, repeat, proof=proof)
+    shown = cli("compare", before, after.folder.parent, code=UNDECIDED if upgraded else 0).stdout
+    assert ("campaigns pooled in" in shown) == upgraded

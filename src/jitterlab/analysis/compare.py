@@ -35,6 +35,7 @@ from jitterlab.analysis.stretches import STRETCHES
 from jitterlab.analysis.summary import microseconds
 from jitterlab.analysis.verdict import judge
 from jitterlab.errors import InputError
+from jitterlab.store.proofs import system_differences
 from jitterlab.store.run import Run
 
 NO_REGRESSION = "no regression shown"
@@ -86,6 +87,7 @@ def compare_runs(
     pairs = _match(a, b, result)
     alpha = (1 - confidence) / len(pairs)  # All the intervals hold together.
     for label, sides in pairs.items():
+        result.objections += _unlike_campaigns(label, sides)
         runs = [*sides[0], *sides[1]]
         names = _metrics(sides, metric)
         deadline = deadline_ns or tightest_deadline(runs, names[0])
@@ -110,6 +112,16 @@ def unaccounted(runs: Sequence[Run], options: Mapping[str, Any], metric: str | N
         if cell.discarded:  # Only a requirement shows whether an attempt had failed already.
             found += [f"{cell.label}: {o.text}" for o in judge(cell, options, metric).objections]
     return unique(found)
+
+
+def _unlike_campaigns(label: str, sides: _Sides) -> list[str]:
+    """A side pools its campaigns' like cells, and no one ledger sees across them."""
+    return [
+        f"{name}: the campaigns pooled in {label} differ in {difference}"
+        for name, side in zip("AB", sides, strict=True)
+        if len({run.ledger for run in side}) > 1
+        for difference in system_differences([run.record for run in side])
+    ]
 
 
 def ratio_columns(found: Ratio | None) -> dict[str, float | None]:

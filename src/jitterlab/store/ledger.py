@@ -264,7 +264,7 @@ def cell_objections(entries: Sequence[Entry], accept_discarded: bool = False) ->
         if entry.record.repeat not in done
     ][-1:]
     if any(r.status == "valid" and "no-footer" in r.flags for r in records):
-        text = "the tool's file lacks its closing figures, so misses may have gone unrecorded"
+        text = "the tool's file lacks its closing figures or other parts, so it may hide misses"
         found.append(Objection("unread", text))
     if any(r.status == "valid" and UNCOUNTED in r.flags for r in records):
         text = "the program's log cannot show a freeze; set probe.period, or log timestamps"
