@@ -83,8 +83,10 @@ def _text(path: Path) -> str:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     if len(raw) > MAX_BYTES:
         raise InputError(f"{path}: larger than the limit of {MAX_BYTES >> 10} KiB")
+    if (encoding := encoding_of(raw)) is None:
+        raise InputError(f"{path}: not a text file")
     try:
-        return raw.decode(encoding_of(raw) or "utf-8")
+        return raw.decode(encoding)
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {line}: not UTF-8 text; save it as UTF-8") from None
