@@ -132,7 +132,8 @@ def test_a_users_load_keeps_its_words(plan, tmp_path):
         ("count: 1\ncount: 2", "line 2: not valid YAML: found duplicate key"),
         ("probe:\n\tsize: 64", "indent with spaces"),
         ("", "expected one YAML document"),
-        (b"\x7fELF\x02\x01\x01\0\0\0\x03\xb7\xff", "not a text file"),
+        (b"\x7fELF\x02\x01\x01\0\0\0\x03\xb7\xff", "line 1: not UTF-8"),
+        (bytes(range(32)) * 8, "not a text file"),
     ],
 )
 def test_bad_input_names_the_file_and_the_cause(plan, text, message):
