@@ -20,6 +20,7 @@ from jitterlab.analysis.rank import rank_runs
 from jitterlab.analysis.requirement import DEFAULT_CONFIDENCE
 from jitterlab.analysis.summary import summary_rows
 from jitterlab.analysis.verdict import check_runs
+from jitterlab.common.units import parse_duration
 from jitterlab.errors import InputError
 from jitterlab.report.account import account_lines
 from jitterlab.report.formats import with_factor_columns
@@ -28,7 +29,6 @@ from jitterlab.spikes import ranking
 from jitterlab.store.find import PathLike
 from jitterlab.store.measurements import Outcome
 from jitterlab.store.run import Run
-from jitterlab.units import parse_duration
 
 _COUNTS: tuple[str, ...] = (
     "count",

@@ -1,5 +1,5 @@
 """The errors that reach users as a message, without a traceback."""
 
-from jitterlab.host.errors import InputError, LabError, brief, unknown_name
+from jitterlab.common.errors import InputError, LabError, brief, unknown_name
 
 __all__ = ["InputError", "LabError", "brief", "unknown_name"]

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from jitterlab.host.shell import which
+from jitterlab.common.shell import which
 
 LABS = ("local", "vm", "hardware")
 

@@ -16,9 +16,9 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import ScalarNode
 
+from jitterlab.common.units import comma_hint
 from jitterlab.errors import InputError, brief
 from jitterlab.text import encoding_of
-from jitterlab.units import comma_hint
 
 MAX_BYTES = 512 << 10
 MAX_VALUES = 25_000

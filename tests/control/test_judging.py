@@ -4,8 +4,8 @@ import copy
 
 import pytest
 
+from jitterlab.common.parts import STOPPED
 from jitterlab.control.judging import judge
-from jitterlab.host.parts import STOPPED
 from jitterlab.host.proof import observe
 from jitterlab.store.record import is_fault
 

@@ -13,8 +13,8 @@ import psutil
 import pytest
 
 import jitterlab
+from jitterlab.common.files import sha256
 from jitterlab.control.publishing import Publisher
-from jitterlab.host.files import sha256
 from jitterlab.host.jobs import probes
 from jitterlab.host.jobs.site import Site
 from jitterlab.host.tuning.cell import Placement

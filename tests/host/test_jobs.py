@@ -10,7 +10,7 @@ import time
 import psutil
 import pytest
 
-from jitterlab.host.errors import LabError
+from jitterlab.common.errors import LabError
 from jitterlab.host.jobs import loads, stressors
 from jitterlab.host.jobs.keeper import Kept, Program
 from jitterlab.host.jobs.site import Site

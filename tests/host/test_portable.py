@@ -8,12 +8,12 @@ from jitterlab.resources import package_root
 
 
 def test_host_code_is_standard_library_python_39():
-    for path in (package_root() / "host").rglob("*.py"):
+    for path in [*package_root().glob("common/**/*.py"), *package_root().glob("host/**/*.py")]:
         for node in ast.walk(ast.parse(path.read_text(), feature_version=(3, 9))):
             modules = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
             modules += [node.module] if isinstance(node, ast.ImportFrom) else []
             for module in modules:
-                ours = module.startswith("jitterlab.host")
+                ours = module.startswith(("jitterlab.common", "jitterlab.host"))
                 assert ours or module.partition(".")[0] in sys.stdlib_module_names, (path, module)
 
 

@@ -4,8 +4,8 @@ import select
 
 import pytest
 
-from jitterlab.host import shell
-from jitterlab.host.errors import LabError
+from jitterlab.common import shell
+from jitterlab.common.errors import LabError
 from jitterlab.host.jobs.keeper import Kept, Program
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*multi-threaded.*:DeprecationWarning")

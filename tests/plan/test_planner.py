@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from jitterlab.common.units import format_duration, parse_duration, parse_rate
 from jitterlab.errors import InputError
 from jitterlab.plan.benches import read_benches
 from jitterlab.plan.planner import plan_experiment
 from jitterlab.plan.schedule import assign, stages_of
 from jitterlab.plan.tasks import bench_obstacles, host_tasks
 from jitterlab.store.campaign import describe_campaign, write_campaign
-from jitterlab.units import format_duration, parse_duration, parse_rate
 
 DESIGN = """
 description: Round trip under load

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
+from jitterlab.common.units import parse_duration, parse_share
 from jitterlab.errors import InputError
 from jitterlab.plan.overrides import override_warnings
 from jitterlab.plan.planner import plan_experiment
 from jitterlab.plan.profiles import load_profile
 from jitterlab.report.formats import as_yaml
-from jitterlab.units import parse_duration, parse_share
 
 CASES = Path(__file__).with_name("cases")
 REFUSALS = {

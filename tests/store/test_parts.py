@@ -9,9 +9,9 @@ import pytest
 from matplotlib.figure import Figure
 
 import jitterlab
+from jitterlab.common.parts import RESPONDER_LOG_NAME, SAMPLES_NAME
 from jitterlab.control.publishing import Publisher
 from jitterlab.errors import InputError
-from jitterlab.host.parts import RESPONDER_LOG_NAME, SAMPLES_NAME
 from jitterlab.store import recordfile
 from jitterlab.store.find import find_runs
 from jitterlab.store.record import RunRecord, read_records

@@ -4,8 +4,8 @@ import errno
 import os
 from pathlib import Path
 
+from jitterlab.common.errors import LabError
 from jitterlab.host.api import Host
-from jitterlab.host.errors import LabError
 from jitterlab.host.tuning import system
 
 CPU = "/sys/devices/system/cpu"

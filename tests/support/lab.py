@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from jitterlab.host.files import sha256
+from jitterlab.common.files import sha256
 from jitterlab.store.record import read_records
 
 REPO = Path(__file__).resolve().parents[2]

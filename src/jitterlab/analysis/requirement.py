@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
+from jitterlab.common.units import format_duration
 from jitterlab.errors import InputError
 from jitterlab.store.run import Run
-from jitterlab.units import format_duration
 
 DEFAULT_CONFIDENCE = 0.95
 

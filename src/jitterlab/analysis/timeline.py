@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jitterlab.analysis.tally import Ints
+from jitterlab.common.units import SECOND_NS
 from jitterlab.store.measurements import Outcome
 from jitterlab.store.run import Block, Run
-from jitterlab.units import SECOND_NS
 
 
 @dataclass

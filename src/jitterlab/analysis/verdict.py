@@ -13,11 +13,11 @@ from jitterlab.analysis.cells import Cell, bench_of, campaign_objections, into_c
 from jitterlab.analysis.misses import Misses, count_misses, pool
 from jitterlab.analysis.platform_stalls import PlatformStalls, platform_stalls
 from jitterlab.analysis.requirement import Requirement, requirement_of
+from jitterlab.common.units import SECOND_NS, format_span
 from jitterlab.errors import InputError
 from jitterlab.store.ledger import Discarded, Objection, discarded_objection, some
 from jitterlab.store.record import RunRecord
 from jitterlab.store.run import Run, open_run
-from jitterlab.units import SECOND_NS, format_span
 
 PASS, FAIL, UNDECIDED = "pass", "fail", "undecided"
 

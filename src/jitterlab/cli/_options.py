@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 
 import click
 
+from jitterlab.common.units import parse_duration, parse_share
 from jitterlab.errors import InputError
 from jitterlab.store.record import METRICS
-from jitterlab.units import parse_duration, parse_share
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path)

@@ -11,10 +11,10 @@ from ansible.errors import AnsibleActionFail
 from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.plugins.action import ActionBase
 
+from jitterlab.common.quoting import harmless
 from jitterlab.control import bundle
 from jitterlab.errors import InputError, LabError
 from jitterlab.host.api import boot_id
-from jitterlab.host.quoting import harmless
 from jitterlab.plan.benches import Bench, link_context
 
 DEFAULT_HOME = "/var/lib/jitterlab"

@@ -11,12 +11,12 @@ from typing import Any
 from ansible.errors import AnsibleConnectionFailure
 from ansible.module_utils.parsing.convert_bool import boolean
 
+from jitterlab.common.units import SECOND_NS, format_span, parse_duration
 from jitterlab.control.action import LabAction
 from jitterlab.errors import InputError, LabError
 from jitterlab.kernel import build
 from jitterlab.kernel.recipe import Recipe, recipe_of
 from jitterlab.plan.profiles import check_settings
-from jitterlab.units import SECOND_NS, format_span, parse_duration
 
 _POLL_S = 3
 _BOOTS_S = 600

@@ -55,7 +55,7 @@ serve(request, bundle)
 def _members() -> dict[str, bytes]:
     package, collection = package_root(), collection_root()
     members = {"jitterlab/__init__.py": b""}
-    for path in sorted((package / "host").rglob("*.py")):
+    for path in sorted([*package.glob("common/**/*.py"), *package.glob("host/**/*.py")]):
         members[path.relative_to(package.parent).as_posix()] = path.read_bytes()
     responder = collection / "responder"
     for path in [responder / "Makefile", *sorted((responder / "src").rglob("*.[ch]"))]:

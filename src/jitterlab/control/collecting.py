@@ -9,9 +9,9 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
+from jitterlab.common.files import read_json, sha256, write_json
+from jitterlab.common.parts import PART_NAME
 from jitterlab.errors import LabError
-from jitterlab.host.files import read_json, sha256, write_json
-from jitterlab.host.parts import PART_NAME
 
 _BATCH_BYTES = 16 << 20
 _Range = tuple[str, str, int, int]  # run, file, offset, length

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from jitterlab.host.parts import STOPPED
+from jitterlab.common.parts import STOPPED
 from jitterlab.store import proofs
 from jitterlab.store.record import RunRecord
 

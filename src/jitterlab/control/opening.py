@@ -10,6 +10,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
+from jitterlab.common.units import format_span
 from jitterlab.control import resuming
 from jitterlab.control.publishing import Publisher, run_description
 from jitterlab.control.session import Attempt, Session
@@ -26,7 +27,6 @@ from jitterlab.store.campaign import campaign_dir, describe_campaign, read_campa
 from jitterlab.store.incoming import Incoming
 from jitterlab.store.ledger import Ledger, read_ledger
 from jitterlab.store.record import RunRecord
-from jitterlab.units import format_span
 
 RUN_OVERHEAD_BYTES = 40_000
 _STORED_SHARE = 0.2

@@ -6,12 +6,12 @@ import time
 from pathlib import Path
 from typing import Any
 
+from jitterlab.common.units import format_span
 from jitterlab.errors import InputError, unknown_name
 from jitterlab.store.campaign import campaign_dir, read_campaign
 from jitterlab.store.incoming import Incoming
 from jitterlab.store.ledger import read_ledger
 from jitterlab.store.record import visible_folders
-from jitterlab.units import format_span
 
 
 def seconds_left(report: dict[str, Any]) -> float:

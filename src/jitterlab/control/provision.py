@@ -8,6 +8,7 @@ from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure
 
+from jitterlab.common.units import SECOND_NS, parse_duration
 from jitterlab.control.action import LabAction
 from jitterlab.errors import InputError, LabError
 from jitterlab.host.tuning.guards import CONTROLLER_REFUSAL
@@ -15,7 +16,6 @@ from jitterlab.host.tuning.names import part_of
 from jitterlab.kernel.recipe import recipe_of
 from jitterlab.plan import profiles
 from jitterlab.plan.benches import PEERS, Bench, endpoint_of, read_benches
-from jitterlab.units import SECOND_NS, parse_duration
 
 _SHORTEST_TRIAL_S = 10
 _TRIAL_MARGIN_S = 180

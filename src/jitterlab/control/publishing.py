@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from jitterlab._version import __version__
+from jitterlab.common.files import read_json
+from jitterlab.common.parts import LOG_NAME, PART_NAME, RESPONDER_LOG_NAME, SAMPLES_NAME
 from jitterlab.control.judging import judge
 from jitterlab.control.session import Attempt, Session
 from jitterlab.errors import InputError
-from jitterlab.host.files import read_json
-from jitterlab.host.parts import LOG_NAME, PART_NAME, RESPONDER_LOG_NAME, SAMPLES_NAME
 from jitterlab.store.record import RunRecord, read_records
 from jitterlab.store.traces import traced_files
 

@@ -8,6 +8,7 @@ import time
 from functools import partial
 from typing import Any
 
+from jitterlab.common.parts import STOPPED
 from jitterlab.control import collecting, resuming, watching
 from jitterlab.control.action import LabAction
 from jitterlab.control.forgotten import record_forgotten
@@ -16,7 +17,6 @@ from jitterlab.control.publishing import Publisher, run_description
 from jitterlab.control.session import Attempt, Session
 from jitterlab.errors import LabError
 from jitterlab.host.forecast import Forecast
-from jitterlab.host.parts import STOPPED
 from jitterlab.plan.benches import endpoint_of
 from jitterlab.plan.schedule import expected_seconds
 from jitterlab.plan.tasks import SIGNAL_PORT, host_tasks

@@ -11,11 +11,11 @@ from typing import Any, NoReturn
 import psutil
 from ansible.errors import AnsibleConnectionFailure
 
+from jitterlab.common.units import format_span
 from jitterlab.control.action import LabAction
 from jitterlab.control.progress import seconds_left
 from jitterlab.control.session import Session
 from jitterlab.errors import LabError
-from jitterlab.units import format_span
 
 _RECONNECT_S = 300
 _OVERDUE_S = 180

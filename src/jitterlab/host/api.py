@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from jitterlab.host.errors import LabError
+from jitterlab.common.errors import LabError
 
 REPLY_MARK = "jitterlab-reply:"
 

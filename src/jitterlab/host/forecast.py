@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any, TypedDict
 
+from jitterlab.common.errors import LabError
 from jitterlab.host import proof
 from jitterlab.host.api import Host, endpoint
-from jitterlab.host.errors import LabError
 from jitterlab.host.tuning.target import Context, Target
 
 

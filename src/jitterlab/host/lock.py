@@ -14,9 +14,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from jitterlab.common.errors import LabError
+from jitterlab.common.files import read_json, write_json
 from jitterlab.host.api import Host
-from jitterlab.host.errors import LabError
-from jitterlab.host.files import read_json, write_json
 
 _FLOCK = "hhqqi"  # struct flock, with a 64-bit off_t
 

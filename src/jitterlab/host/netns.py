@@ -11,11 +11,11 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from jitterlab.common.errors import LabError
+from jitterlab.common.files import read_json, write_atomic, write_json
+from jitterlab.common.shell import run, which
 from jitterlab.host import lock, procfs
 from jitterlab.host.api import Host, endpoint
-from jitterlab.host.errors import LabError
-from jitterlab.host.files import read_json, write_atomic, write_json
-from jitterlab.host.shell import run, which
 
 _NAMESPACES = Path("/run/netns")
 _CGROUP_VIEW = "cgroups"

@@ -10,7 +10,7 @@ import time
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple, TypedDict
 
-from jitterlab.host.files import read_text
+from jitterlab.common.files import read_text
 
 _MSR_SMI_COUNT = 0x34  # Intel's, 32 bits wide. On other CPUs the read fails.
 

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from jitterlab.host.files import read_text
+from jitterlab.common.files import read_text
 
 
 class Process(NamedTuple):

@@ -7,9 +7,9 @@ import re
 from pathlib import Path
 from typing import Any
 
-from jitterlab.host.errors import LabError
-from jitterlab.host.files import read_text
-from jitterlab.host.shell import run
+from jitterlab.common.errors import LabError
+from jitterlab.common.files import read_text
+from jitterlab.common.shell import run
 
 _SYSCTLS = (
     "kernel.sched_rt_period_us",

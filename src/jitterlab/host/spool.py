@@ -10,10 +10,10 @@ import zlib
 from pathlib import Path
 from typing import Any
 
+from jitterlab.common.errors import LabError
+from jitterlab.common.files import read_json, sha256, write_json
+from jitterlab.common.parts import PART_NAME
 from jitterlab.host.api import Host, boot_id, endpoint
-from jitterlab.host.errors import LabError
-from jitterlab.host.files import read_json, sha256, write_json
-from jitterlab.host.parts import PART_NAME
 
 _RESERVE_BYTES = 256 << 10
 

@@ -10,10 +10,10 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from jitterlab.common.errors import LabError
+from jitterlab.common.shell import APT_GET, run, which
 from jitterlab.host.api import Host, endpoint
-from jitterlab.host.errors import LabError
 from jitterlab.host.lock import exclusive
-from jitterlab.host.shell import APT_GET, run, which
 
 _PACKAGES = {
     "apt-get": {

@@ -10,8 +10,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from jitterlab.common.files import sync_folder
 from jitterlab.errors import InputError
-from jitterlab.host.files import sync_folder
 from jitterlab.importers import read_file
 from jitterlab.importers.base import Imported, Options
 from jitterlab.store.probefile import open_probe_file

@@ -12,12 +12,12 @@ from pathlib import Path
 from filelock import FileLock
 
 from jitterlab.cache import cache_folder, tail
+from jitterlab.common.shell import run, tool_path, which
+from jitterlab.common.units import format_span
 from jitterlab.errors import InputError, LabError
 from jitterlab.host.boot.built import ARCHITECTURE
-from jitterlab.host.shell import run, tool_path, which
 from jitterlab.kernel import kconfig, package, tree
 from jitterlab.kernel.recipe import Recipe
-from jitterlab.units import format_span
 
 _TOOLS = ("make", "gcc", "flex", "bison", "bc", "patch", "tar", "xz", "dpkg-deb")
 _MAKE_TIMEOUT_S = 6 * 3600

@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from jitterlab.host.shell import run
+from jitterlab.common.shell import run
 
 _CONTROL = """\
 Package: linux-image-{release}

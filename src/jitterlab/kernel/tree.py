@@ -10,8 +10,8 @@ import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from jitterlab.common.shell import run
 from jitterlab.errors import InputError, LabError
-from jitterlab.host.shell import run
 from jitterlab.kernel.settings import is_debian_source, path_of
 
 _TIMEOUT_S = 3600

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from jitterlab.common.units import SECOND_NS
 from jitterlab.host.tuning.qdisc import TIMED_PRIORITY
 from jitterlab.kernel.recipe import recipe_of
 from jitterlab.plan import launch, rules
@@ -17,7 +18,6 @@ from jitterlab.plan.loads import Load, LoadLibrary
 from jitterlab.plan.probe import ProbeOptions
 from jitterlab.plan.profiles import Profile, check_settings, host_wide
 from jitterlab.plan.schema import validate
-from jitterlab.units import SECOND_NS
 from jitterlab.yamlfile import meant
 
 _RECORD_BYTES, _STAMPED_RECORD_BYTES, _LOG_RECORD_BYTES = 40, 64, 56

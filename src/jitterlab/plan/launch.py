@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from jitterlab.common.units import format_duration, parse_duration
 from jitterlab.errors import InputError
 from jitterlab.host.tuning import qdisc
 from jitterlab.plan.probe import ProbeOptions
-from jitterlab.units import format_duration, parse_duration
 
 
 def check_sender(probe: ProbeOptions, settings: Mapping[str, Any]) -> None:

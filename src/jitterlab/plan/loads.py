@@ -10,8 +10,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from jitterlab.common.placeholders import fill
+from jitterlab.common.units import parse_rate
 from jitterlab.errors import InputError, brief, unknown_name
-from jitterlab.host.placeholders import fill
 from jitterlab.plan.schema import (
     MAX_COMMAND_LENGTH,
     MAX_EXTENDS,
@@ -23,7 +24,6 @@ from jitterlab.plan.schema import (
     validate,
 )
 from jitterlab.resources import named_files, search_path
-from jitterlab.units import parse_rate
 from jitterlab.yamlfile import as_typed, meant, read_mapping
 
 MAX_LOAD_BYTES = 4 << 20

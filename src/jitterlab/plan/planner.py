@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+from jitterlab.common.units import parse_duration
 from jitterlab.errors import InputError, brief
 from jitterlab.plan import matrix
 from jitterlab.plan.cells import Cell, digest, resolve_cell, stated_by
@@ -17,7 +18,6 @@ from jitterlab.plan.loads import LoadLibrary
 from jitterlab.plan.profiles import Profile, load_profile, needs_reboot
 from jitterlab.plan.schema import SECTIONS, validate
 from jitterlab.resources import find_named, search_path
-from jitterlab.units import parse_duration
 from jitterlab.yamlfile import meant, read_mapping
 
 MAX_CELLS = 10_000

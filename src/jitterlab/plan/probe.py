@@ -11,9 +11,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
+from jitterlab.common.units import SECOND_NS, format_duration
 from jitterlab.plan.devices import CARDS, KEYS, DeviceFile, Lines, Registers
 from jitterlab.plan.schema import Duration, Model, Words, between
-from jitterlab.units import SECOND_NS, format_duration
 
 _GUESSED_ROUND_TRIP_NS = 200_000
 """Sizes the time and space estimates of a run without a period."""

@@ -8,13 +8,13 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from jitterlab.common.units import SECOND_NS, format_duration, parse_duration, parse_rate
 from jitterlab.errors import InputError, unknown_name
 from jitterlab.host.tuning import cpus, ethtool, qdisc
 from jitterlab.host.tuning.names import Settings
 from jitterlab.kernel.settings import check_option, check_patches, check_source
 from jitterlab.plan.probe import ProbeOptions
 from jitterlab.plan.schema import validate
-from jitterlab.units import SECOND_NS, format_duration, parse_duration, parse_rate
 from jitterlab.yamlfile import Bare, as_typed, meant
 
 _Check = Callable[[Any], Any]

@@ -8,10 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from jitterlab.common.units import DAY_NS, format_duration
 from jitterlab.errors import InputError
 from jitterlab.plan.devices import CARDS, card_problems
 from jitterlab.plan.probe import SCOPES, ProbeOptions
-from jitterlab.units import DAY_NS, format_duration
 
 _MAX_DAYS = 3650
 _MAX_PENDING = 4_000_000

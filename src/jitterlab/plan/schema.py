@@ -15,8 +15,8 @@ from pydantic import (
     model_validator,
 )
 
+from jitterlab.common.units import comma_hint, format_duration, parse_duration, parse_share
 from jitterlab.errors import InputError, brief, unknown_name
-from jitterlab.units import comma_hint, format_duration, parse_duration, parse_share
 from jitterlab.yamlfile import as_typed, meant, space_hint
 
 MAX_COMMAND_LENGTH = 1 << 16

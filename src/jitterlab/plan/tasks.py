@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+from jitterlab.common.units import SECOND_NS, format_duration
 from jitterlab.plan import devices
 from jitterlab.plan.benches import Bench
 from jitterlab.plan.cells import Cell, End
 from jitterlab.plan.probe import ProbeOptions
 from jitterlab.plan.trace import add_tracing
-from jitterlab.units import SECOND_NS, format_duration
 
 SIGNAL_PORT = 7470
 RESPONDER_PORT = 7471

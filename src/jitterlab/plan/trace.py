@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
+from jitterlab.common.units import format_duration
 from jitterlab.errors import InputError
 from jitterlab.plan.probe import ProbeOptions
 from jitterlab.plan.schema import Duration, Model, between
-from jitterlab.units import format_duration
 
 _SPIKE_BYTES = 2 << 20
 """The most that one spike's file takes on one host."""

@@ -8,7 +8,7 @@ from typing import Any
 from matplotlib.axes import Axes
 
 from jitterlab.analysis.timeliness import Timeliness
-from jitterlab.units import SECOND_NS
+from jitterlab.common.units import SECOND_NS
 
 RED = "#b3261e"
 GAP_LOOK: dict[str, Any] = {"marker": "*", "markersize": 8, "linestyle": "none"}

@@ -19,10 +19,10 @@ from jitterlab.analysis.summary import (
     worst_us,
 )
 from jitterlab.analysis.timeliness import Timeliness, together
+from jitterlab.common.units import parse_duration
 from jitterlab.errors import unknown_name
 from jitterlab.report import plots
 from jitterlab.report.wording import SELECTION_NAMES
-from jitterlab.units import parse_duration
 
 _MAX_ROWS = 40
 _MAX_CURVES = 10  # As many as there are colours.

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from jitterlab.common.files import write_atomic
 from jitterlab.errors import InputError
-from jitterlab.host.files import write_atomic
 from jitterlab.store.find import is_measurement
 
 

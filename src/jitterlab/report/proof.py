@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from jitterlab.analysis.cells import group, plain
+from jitterlab.common.units import format_duration
 from jitterlab.store.run import Run
-from jitterlab.units import format_duration
 
 _PROBE_FACTS = ("policy", "priority", "cpus", "memory_locked")
 

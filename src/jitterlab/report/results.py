@@ -10,8 +10,8 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from jitterlab.common.files import write_json
 from jitterlab.errors import LabError
-from jitterlab.host.files import write_json
 from jitterlab.report.output import write_output
 from jitterlab.store.record import STATUSES
 

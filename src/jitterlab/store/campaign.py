@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from jitterlab.common.files import write_json
 from jitterlab.errors import InputError
-from jitterlab.host.files import write_json
 from jitterlab.store.record import FORMAT_VERSION, read_versioned
 
 if TYPE_CHECKING:

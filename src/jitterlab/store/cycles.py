@@ -11,10 +11,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from jitterlab.common.units import SECOND_NS, format_duration
 from jitterlab.store.logged import Follower, Ints, Loop, Rows, survey
 from jitterlab.store.measurements import Chunk, Measurements, Outcome, Samples
 from jitterlab.store.record import UNCOUNTED, RunRecord
-from jitterlab.units import SECOND_NS, format_duration
 
 _START_NS = 250_000_000
 _START_SHARE = 0.1

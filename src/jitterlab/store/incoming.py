@@ -16,8 +16,8 @@ from typing import Any
 import psutil
 from filelock import FileLock
 
+from jitterlab.common.files import read_json, sync_folder, write_json
 from jitterlab.errors import LabError
-from jitterlab.host.files import read_json, sync_folder, write_json
 from jitterlab.store.record import visible_folders
 
 

@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from jitterlab.common.files import sync_folder
 from jitterlab.errors import InputError
-from jitterlab.host.files import sync_folder
 from jitterlab.store import pieces
 from jitterlab.store.measurements import Chunk, Histogram, Measurements, Outcome, Samples
 from jitterlab.store.probefile import ProbeFile, open_probe_file

@@ -8,8 +8,8 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, get_type_hints
 
+from jitterlab.common.parts import STOPPED
 from jitterlab.errors import InputError
-from jitterlab.host.parts import STOPPED
 
 FORMAT_VERSION = 1
 RECORD_NAME = "run.json"

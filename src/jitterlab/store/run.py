@@ -12,8 +12,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from jitterlab.common.files import sha256
 from jitterlab.errors import InputError
-from jitterlab.host.files import sha256
 from jitterlab.store import cycles, pieces
 from jitterlab.store.ledger import Entry, Ledger
 from jitterlab.store.measurements import Chunk, Figures, Histogram, Outcome, Samples, Summary

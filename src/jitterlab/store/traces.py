@@ -10,8 +10,8 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from jitterlab.common.parts import ACCOUNTING_SUFFIX, TRACE_FACTS, TRACE_SUFFIX
 from jitterlab.errors import InputError
-from jitterlab.host.parts import ACCOUNTING_SUFFIX, TRACE_FACTS, TRACE_SUFFIX
 
 if TYPE_CHECKING:
     from jitterlab.store.run import Run

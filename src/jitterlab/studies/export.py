@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from pathlib import Path
 
-from jitterlab.host.files import write_json
+from jitterlab.common.files import write_json
 from jitterlab.report.output import write_output
 from jitterlab.studies.claims import VERDICTS
 from jitterlab.studies.drawing import image

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import quote
 
-from jitterlab.host.files import read_json
+from jitterlab.common.files import read_json
 
 _HEADING = """\
 # Results

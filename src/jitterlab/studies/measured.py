@@ -13,11 +13,11 @@ from jitterlab.analysis.gaps import worst_gap_ns
 from jitterlab.analysis.platform_stalls import PlatformStalls, platform_stalls
 from jitterlab.analysis.summary import microseconds
 from jitterlab.analysis.timeliness import Timeliness, timeliness
+from jitterlab.common.units import SECOND_NS
 from jitterlab.store.record import RunRecord
 from jitterlab.store.run import Run
 from jitterlab.studies.account import never_tried
 from jitterlab.studies.sheet import Conditions, Key, key_of, matches
-from jitterlab.units import SECOND_NS
 
 MEASURED, EMULATED, PUBLISHED = "measured", "emulated", "published"
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from types import SimpleNamespace
 
+from jitterlab.common.units import SECOND_NS
 from jitterlab.teaching.grading import require
-from jitterlab.units import SECOND_NS
 
 READ_NS = 100
 _MOST_READS = 500_000

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from jitterlab.common.units import format_duration, parse_duration
 from jitterlab.errors import InputError, LabError, unknown_name
 from jitterlab.store.campaign import campaign_dir
 from jitterlab.teaching import sockets, tails, tuning
 from jitterlab.teaching.dataset import Dataset
 from jitterlab.teaching.grading import WrongAnswer
 from jitterlab.teaching.live import measure
-from jitterlab.units import format_duration, parse_duration
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,13 @@ import sys
 import sysconfig
 from pathlib import Path
 
+from jitterlab.common.units import format_span
 from jitterlab.errors import LabError
 from jitterlab.plan.cells import digest
 from jitterlab.plan.planner import plan_experiment
 from jitterlab.plan.schema import check_name
 from jitterlab.resources import collection_root, find_named
 from jitterlab.store.campaign import campaign_dir
-from jitterlab.units import format_span
 
 _LINES_OF_FAILURE = 25
 

@@ -12,10 +12,10 @@ from scipy.special import stdtrit
 
 from jitterlab.analysis.distribution import nearest_rank
 from jitterlab.analysis.misses import count_marks
+from jitterlab.common.units import SECOND_NS
 from jitterlab.teaching.clocks import time_module
 from jitterlab.teaching.dataset import Dataset
 from jitterlab.teaching.grading import Answer, expect, pair
-from jitterlab.units import SECOND_NS
 
 
 def stopwatch(data: Dataset, answer: Answer) -> None:

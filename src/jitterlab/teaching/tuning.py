@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 
 from jitterlab.analysis.cells import group
 from jitterlab.analysis.verdict import FAIL, PASS, UNDECIDED
+from jitterlab.common.units import format_duration
 from jitterlab.errors import InputError
 from jitterlab.plan.planner import Plan, plan_experiment
 from jitterlab.teaching.clocks import READ_NS, ReplayClock
 from jitterlab.teaching.dataset import LETTERS, UNTUNED, Dataset, tuning_of
 from jitterlab.teaching.grading import Answer, WrongAnswer, expect, pair, require
-from jitterlab.units import format_duration
 
 _SLACK_NS = 20 * READ_NS
 _SLOTS = 500

@@ -13,8 +13,8 @@ from pathlib import Path
 from filelock import FileLock
 
 from jitterlab.cache import cache_folder, tail
+from jitterlab.common.shell import run, tool_path
 from jitterlab.errors import LabError
-from jitterlab.host.shell import run, tool_path
 from jitterlab.resources import package_root
 from jitterlab.vm import mirror, qemu
 

@@ -21,12 +21,12 @@ from typing import Annotated, Any
 from pydantic import Field, field_validator
 
 from jitterlab.cache import tail
+from jitterlab.common.files import read_json, read_text, write_json
+from jitterlab.common.shell import tool_path, which
+from jitterlab.common.units import SECOND_NS
 from jitterlab.errors import InputError, LabError
-from jitterlab.host.files import read_json, read_text, write_json
-from jitterlab.host.shell import tool_path, which
 from jitterlab.plan.benches import Bench
 from jitterlab.plan.schema import Duration, Model
-from jitterlab.units import SECOND_NS
 from jitterlab.vm import image, launch, qemu
 from jitterlab.vm.layout import guests_of
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from jitterlab.host.shell import run
+from jitterlab.common.shell import run
 
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 _INHERITED = ("http::Proxy", "https::Proxy", "Check-Valid-Until", "Check-Date")

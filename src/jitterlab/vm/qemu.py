@@ -6,8 +6,8 @@ import os
 import re
 from pathlib import Path
 
-from jitterlab.host.files import read_text
-from jitterlab.host.shell import run
+from jitterlab.common.files import read_text
+from jitterlab.common.shell import run
 
 PROGRAM = "qemu-system-x86_64"
 

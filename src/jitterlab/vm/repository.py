@@ -6,8 +6,8 @@ import shutil
 import tempfile
 from pathlib import Path
 
+from jitterlab.common.shell import run
 from jitterlab.errors import InputError, unknown_name
-from jitterlab.host.shell import run
 from jitterlab.vm import image, mirror
 from jitterlab.vm.lab import Options
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import contextlib
 
+from jitterlab.common.errors import LabError
 from jitterlab.host.boot.machine import Machine
-from jitterlab.host.errors import LabError
 
 MARKER = "jitterlab.trial"
 """The kernel argument by which a trial boot is known."""

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from jitterlab.common.errors import InputError, LabError
 from jitterlab.host.boot import built, kernels, packages, switch
 from jitterlab.host.boot.plan import Plan
-from jitterlab.host.errors import InputError, LabError
 
 # After an installation that was cut short, any other new package may be the user's.
 _KERNEL_PACKAGES = ("linux-image", "linux-modules", "kernel")

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from jitterlab.common.files import read_json, write_json
 from jitterlab.host.boot.machine import Machine
-from jitterlab.host.files import read_json, write_json
 
 
 class Journal:

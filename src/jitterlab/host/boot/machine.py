@@ -7,8 +7,8 @@ import re
 import subprocess
 from pathlib import Path
 
-from jitterlab.host import shell
-from jitterlab.host.files import write_atomic
+from jitterlab.common import shell
+from jitterlab.common.files import write_atomic
 
 
 class Machine:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from jitterlab.common.errors import LabError
+from jitterlab.common.shell import APT_GET
 from jitterlab.host.boot.machine import Machine
-from jitterlab.host.errors import LabError
-from jitterlab.host.shell import APT_GET
 
 _DEBIAN = {"x86_64": "amd64", "aarch64": "arm64", "armv7l": "armmp", "i686": "686-pae"}
 _OWN_FILES = "name your own kernel packages in rt_kernel_package_files"

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
+from jitterlab.common.errors import InputError, LabError, unknown_name
 from jitterlab.host.boot import built, kernels, loaders, packages
 from jitterlab.host.boot.journal import Journal
 from jitterlab.host.boot.loaders.base import Loader
 from jitterlab.host.boot.machine import Machine
 from jitterlab.host.boot.selection import Selection, check_arguments
-from jitterlab.host.errors import InputError, LabError, unknown_name
 
 FLAVOURS = ("stock", "rt")
 _NO_LOADER = (

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from jitterlab.common.errors import InputError
 from jitterlab.host.boot import built
 from jitterlab.host.boot.plan import Plan
-from jitterlab.host.errors import InputError
 from jitterlab.host.tuning.cpus import parse_list
 
 Reading = dict[str, Any]

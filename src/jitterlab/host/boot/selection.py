@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from jitterlab.host.errors import InputError
+from jitterlab.common.errors import InputError
 
 # Words pass through a shell and GRUB's script language, so none may mean anything to either.
 _WORD = re.compile(r"[A-Za-z0-9_][\w.-]*(=[\w.,:=/+@%^-]*)?", re.ASCII)

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from jitterlab.common.errors import LabError
 from jitterlab.host.api import Host
 from jitterlab.host.boot.machine import Machine
 from jitterlab.host.boot.plan import Plan
 from jitterlab.host.boot.readings import Reading, read
-from jitterlab.host.errors import LabError
 
 
 def status(

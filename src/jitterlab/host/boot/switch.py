@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from jitterlab.common.errors import LabError
 from jitterlab.host.boot import deadman, kernels
 from jitterlab.host.boot.loaders.base import Loader
 from jitterlab.host.boot.plan import Plan
 from jitterlab.host.boot.selection import Selection
-from jitterlab.host.errors import LabError
 
 _PANIC = "/proc/sys/kernel/panic"
 _PANIC_S = "10"

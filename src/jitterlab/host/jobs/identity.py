@@ -9,7 +9,7 @@ import stat
 from collections.abc import Sequence
 from pathlib import Path
 
-from jitterlab.host.files import sha256
+from jitterlab.common.files import sha256
 
 _ABSOLUTE_PATH = re.compile(r"(?<![\w./])/[^\s'\";|&<>()]+")
 _KERNELS_OWN = ("proc", "sys", "dev")

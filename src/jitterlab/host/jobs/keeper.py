@@ -26,11 +26,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO, NamedTuple, NoReturn
 
+from jitterlab.common.errors import LabError
+from jitterlab.common.files import read_text
+from jitterlab.common.quoting import last_words
+from jitterlab.common.shell import tool_path
 from jitterlab.host import procfs
-from jitterlab.host.errors import LabError
-from jitterlab.host.files import read_text
-from jitterlab.host.quoting import last_words
-from jitterlab.host.shell import tool_path
 
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36

@@ -9,13 +9,13 @@ import time
 from pathlib import Path
 from typing import Any
 
+from jitterlab.common.errors import LabError
+from jitterlab.common.files import read_text
+from jitterlab.common.placeholders import fill
 from jitterlab.host import procfs
-from jitterlab.host.errors import LabError
-from jitterlab.host.files import read_text
 from jitterlab.host.jobs import stressors
 from jitterlab.host.jobs.keeper import Ending, Kept, Program
 from jitterlab.host.jobs.site import Site
-from jitterlab.host.placeholders import fill
 
 _START_S = 120
 DEFAULT_MIN_SHARE = 0.8

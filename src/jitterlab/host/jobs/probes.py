@@ -9,13 +9,13 @@ import signal
 from pathlib import Path
 from typing import Any
 
-from jitterlab.host.errors import LabError
+from jitterlab.common.errors import LabError
+from jitterlab.common.parts import LOG_NAME, RESPONDER_LOG_NAME, SAMPLES_NAME, ProgramProof
+from jitterlab.common.placeholders import fill
+from jitterlab.common.shell import tool_path
 from jitterlab.host.jobs.identity import program_hashes
 from jitterlab.host.jobs.keeper import Ending, Kept, Program
 from jitterlab.host.jobs.site import Site
-from jitterlab.host.parts import LOG_NAME, RESPONDER_LOG_NAME, SAMPLES_NAME, ProgramProof
-from jitterlab.host.placeholders import fill
-from jitterlab.host.shell import tool_path
 
 _START_S = 60
 _ASKED_TO_END = (signal.SIGINT, signal.SIGTERM)

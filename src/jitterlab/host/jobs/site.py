@@ -11,9 +11,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from jitterlab.host.errors import LabError
+from jitterlab.common.errors import LabError
+from jitterlab.common.parts import STOPPED
 from jitterlab.host.jobs.keeper import account
-from jitterlab.host.parts import STOPPED
 from jitterlab.host.tuning.cell import Placement
 
 

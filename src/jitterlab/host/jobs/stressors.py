@@ -6,7 +6,7 @@ import re
 from functools import cache
 from typing import Any, NamedTuple
 
-from jitterlab.host.shell import run
+from jitterlab.common.shell import run
 
 _DAMAGING = (
     "memhotplug dev sysfs procfs pci physpage loop ramfs umount reboot set clock iomix opcode "

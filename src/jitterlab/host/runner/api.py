@@ -11,12 +11,12 @@ import sys
 import time
 from typing import Any
 
+from jitterlab.common.errors import LabError
+from jitterlab.common.files import read_text, write_json
+from jitterlab.common.parts import STOPPED
 from jitterlab.host import lock, toolchain
 from jitterlab.host.api import Host, endpoint
-from jitterlab.host.errors import LabError
-from jitterlab.host.files import read_text, write_json
 from jitterlab.host.forecast import forecast
-from jitterlab.host.parts import STOPPED
 from jitterlab.host.runner.watch import await_report, note_visit
 from jitterlab.host.spool import Spool
 from jitterlab.host.tracing import tracefs

@@ -6,7 +6,7 @@ import contextlib
 import time
 from typing import Any
 
-from jitterlab.host.errors import LabError
+from jitterlab.common.errors import LabError
 from jitterlab.host.jobs.site import StoppedError
 from jitterlab.host.runner.part import Part, Runner
 from jitterlab.host.runner.signals import Channel, LinkError, Listener

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from typing import Any
 
-from jitterlab.host.errors import LabError
+from jitterlab.common.errors import LabError
 from jitterlab.host.runner.part import Part, Runner
 from jitterlab.host.runner.signals import Channel, LinkError, connect
 from jitterlab.host.runner.watch import Reporter

@@ -7,10 +7,10 @@ import os
 import sys
 from pathlib import Path
 
+from jitterlab.common.errors import LabError
+from jitterlab.common.files import read_json
 from jitterlab.host import lock
 from jitterlab.host.api import Host
-from jitterlab.host.errors import LabError
-from jitterlab.host.files import read_json
 from jitterlab.host.runner.follower import Follower
 from jitterlab.host.runner.leader import Leader
 from jitterlab.host.runner.part import Runner

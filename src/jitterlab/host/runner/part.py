@@ -9,15 +9,15 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
+from jitterlab.common.errors import LabError
+from jitterlab.common.files import read_text
+from jitterlab.common.quoting import harmless
 from jitterlab.host import proof, toolchain
 from jitterlab.host.api import Host, boot_id
-from jitterlab.host.errors import LabError
-from jitterlab.host.files import read_text
 from jitterlab.host.jobs.loads import Load, start_load
 from jitterlab.host.jobs.probes import Probe, start_probe
 from jitterlab.host.jobs.site import Site, Waiter
 from jitterlab.host.platform_counters import Counters, growth, read_counters
-from jitterlab.host.quoting import harmless
 from jitterlab.host.runner import paths
 from jitterlab.host.runner.obstacles import task_obstacles
 from jitterlab.host.runner.watch import last_visit

@@ -12,7 +12,7 @@ import socket
 import time
 from typing import Any
 
-from jitterlab.host.errors import LabError
+from jitterlab.common.errors import LabError
 from jitterlab.host.jobs.site import Waiter
 
 _MAX_LINE = 1 << 16

@@ -10,8 +10,8 @@ import time
 from pathlib import Path
 from typing import Any
 
-from jitterlab.host.errors import LabError
-from jitterlab.host.files import read_text, write_json
+from jitterlab.common.errors import LabError
+from jitterlab.common.files import read_text, write_json
 from jitterlab.host.jobs.keeper import Kept, Program
 from jitterlab.host.jobs.site import Site
 from jitterlab.host.tracing import program, tally, tracefs

@@ -18,8 +18,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from jitterlab.host.errors import LabError
-from jitterlab.host.parts import TRACE_FACTS, TRACE_SUFFIX
+from jitterlab.common.errors import LabError
+from jitterlab.common.parts import TRACE_FACTS, TRACE_SUFFIX
 from jitterlab.host.tracing import tracefs
 
 MAX_EVENTS = 100_000

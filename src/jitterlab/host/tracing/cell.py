@@ -10,11 +10,11 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any
 
+from jitterlab.common.errors import LabError
+from jitterlab.common.parts import ACCOUNTING_SUFFIX
 from jitterlab.host.api import Host
-from jitterlab.host.errors import LabError
 from jitterlab.host.jobs.keeper import Ending, Kept, Program
 from jitterlab.host.jobs.site import Site, StoppedError
-from jitterlab.host.parts import ACCOUNTING_SUFFIX
 from jitterlab.host.tracing import tracefs
 from jitterlab.host.tracing.accounting import Accounting
 

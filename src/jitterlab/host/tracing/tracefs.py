@@ -9,8 +9,8 @@ import os
 import time
 from pathlib import Path
 
-from jitterlab.host.files import read_text
-from jitterlab.host.shell import run
+from jitterlab.common.files import read_text
+from jitterlab.common.shell import run
 
 ROOT = Path("/sys/kernel/tracing")
 VECTORS = {

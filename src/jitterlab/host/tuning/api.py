@@ -6,10 +6,11 @@ import shutil
 from contextlib import suppress
 from typing import Any
 
-from jitterlab.host import files, lock, shell, toolchain
+from jitterlab.common import files, shell
+from jitterlab.common.errors import InputError, LabError
+from jitterlab.host import lock, toolchain
 from jitterlab.host.api import Host, endpoint
 from jitterlab.host.boot import status as boot
-from jitterlab.host.errors import InputError, LabError
 from jitterlab.host.tuning import cell, guards, journal, link, live, names, system, trial, unit
 from jitterlab.host.tuning.journal import Profile
 from jitterlab.host.tuning.target import Context, Target

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from jitterlab.host.errors import InputError
+from jitterlab.common.errors import InputError
 from jitterlab.host.tuning import system
 
 GROUPS = ("isolated", "housekeeping")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from jitterlab.host.errors import InputError
+from jitterlab.common.errors import InputError
 from jitterlab.host.tuning import cpus, system
 from jitterlab.host.tuning.knob import Knob, Want
 from jitterlab.host.tuning.target import Target

@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from jitterlab.host.errors import LabError
+from jitterlab.common.errors import LabError
 from jitterlab.host.tuning import interrupts, system
 from jitterlab.host.tuning.knob import Knob, Unsupported
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from jitterlab.common.errors import InputError, unknown_name
 from jitterlab.host.api import Host
-from jitterlab.host.errors import InputError, unknown_name
 from jitterlab.host.tuning import cpus, ethtool, link, live, nic, qdisc, system
 from jitterlab.host.tuning.journal import Journal
 from jitterlab.host.tuning.target import Target

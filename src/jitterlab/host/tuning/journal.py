@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from jitterlab.host import files
+from jitterlab.common import files
 from jitterlab.host.api import Host, boot_id
 from jitterlab.host.tuning import names
 from jitterlab.host.tuning.target import Context, Target

@@ -6,7 +6,7 @@ import errno
 import json
 from typing import Any, ClassVar, NamedTuple
 
-from jitterlab.host.errors import LabError
+from jitterlab.common.errors import LabError
 from jitterlab.host.tuning import cpus, system
 
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from jitterlab.common.errors import LabError
 from jitterlab.host.api import Host
-from jitterlab.host.errors import LabError
 from jitterlab.host.tuning import cpuset, ethtool, irq, link, names, nic, qdisc, sysctl
 from jitterlab.host.tuning.journal import Journal
 from jitterlab.host.tuning.knob import Knob, Unsupported, Want

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ipaddress
 from collections.abc import Iterator
 
-from jitterlab.host.errors import InputError
+from jitterlab.common.errors import InputError
 from jitterlab.host.tuning import ethtool, link, qdisc
 from jitterlab.host.tuning.knob import Missing, Want
 from jitterlab.host.tuning.target import Target

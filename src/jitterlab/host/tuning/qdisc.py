@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from jitterlab.host.errors import InputError
+from jitterlab.common.errors import InputError
 from jitterlab.host.tuning import ethtool, system
 from jitterlab.host.tuning.knob import Knob, Missing, Want
 from jitterlab.host.tuning.target import Target

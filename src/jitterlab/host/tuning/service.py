@@ -7,9 +7,9 @@ import socket
 import sys
 from pathlib import Path
 
+from jitterlab.common.errors import LabError
 from jitterlab.host import lock
 from jitterlab.host.api import Host
-from jitterlab.host.errors import LabError
 from jitterlab.host.tuning import journal, link, live, netlink, system, trial
 from jitterlab.host.tuning.target import Target
 

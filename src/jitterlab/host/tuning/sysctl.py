@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from jitterlab.host.errors import InputError
+from jitterlab.common.errors import InputError
 from jitterlab.host.tuning import cpus, system
 from jitterlab.host.tuning.knob import File, MaskFile, Missing, Want
 from jitterlab.host.tuning.target import Target

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from jitterlab.host import files, shell
+from jitterlab.common import files, shell
 
 ROOT = Path("/")
 

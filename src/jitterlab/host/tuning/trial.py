@@ -15,9 +15,9 @@ import subprocess
 import time
 from typing import Any
 
-from jitterlab.host import files
+from jitterlab.common import files
+from jitterlab.common.errors import LabError
 from jitterlab.host.api import Host, boot_id
-from jitterlab.host.errors import LabError
 from jitterlab.host.tuning import journal, live, names, system, unit
 
 _REPLY_LEAVES_WITHIN_S = 2

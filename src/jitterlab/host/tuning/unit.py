@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 import sys
 
-from jitterlab.host import files
+from jitterlab.common import files
+from jitterlab.common.errors import LabError
 from jitterlab.host.api import Host
-from jitterlab.host.errors import LabError
 from jitterlab.host.tuning import system
 
 NAME = "jitterlab-tuning.service"

@@ -8,13 +8,13 @@ from typing import Any
 
 from jitterlab.analysis.distribution import Distribution
 from jitterlab.analysis.summary import microseconds
+from jitterlab.common.units import format_duration
 from jitterlab.plan.devices import CARDS
 from jitterlab.store.record import RunRecord
 from jitterlab.store.run import Run
 from jitterlab.studies.measured import Group, highest_us, load_name
 from jitterlab.studies.sheet import Conditions
 from jitterlab.studies.study import Data, Figures
-from jitterlab.units import format_duration
 
 HOUSEKEEPING, ISOLATED = CPUS = ("housekeeping", "isolated")
 LOADS = ("idle", "h1", "h2", "h3", "h4")

@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from jitterlab.common.units import parse_duration
 from jitterlab.report import deadlines, plots
 from jitterlab.studies import drawing
 from jitterlab.studies.measured import Group
@@ -32,7 +33,6 @@ from jitterlab.studies.onarheim2024.cells import (
     worst_first,
 )
 from jitterlab.studies.study import Data
-from jitterlab.units import parse_duration
 
 _SHADES = ["#f1a9a0", "#b3261e", "#9ecae1", "#08519c"]  # The thesis's: hue by IRQ, depth by CPU.
 

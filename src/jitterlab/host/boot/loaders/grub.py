@@ -9,10 +9,10 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from jitterlab.common.errors import LabError
 from jitterlab.host.boot.loaders import block, grubenv
 from jitterlab.host.boot.loaders.base import NOTICE, Loader
 from jitterlab.host.boot.selection import Selection, from_header, replace_arguments
-from jitterlab.host.errors import LabError
 
 CONFIG = "/boot/grub/grub.cfg"
 CUSTOM = "/boot/grub/custom.cfg"

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import re
 
+from jitterlab.common.errors import LabError
 from jitterlab.host.boot.machine import Machine
-from jitterlab.host.errors import LabError
 
 _SIGNATURE = "# GRUB Environment Block\n"
 

@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import re
 
+from jitterlab.common.errors import LabError
 from jitterlab.host.boot import kernels
 from jitterlab.host.boot.loaders import block
 from jitterlab.host.boot.loaders.base import Loader
 from jitterlab.host.boot.machine import Machine
 from jitterlab.host.boot.selection import Selection, from_header, replace_arguments
-from jitterlab.host.errors import LabError
 
 KEPT, TRIAL = "jitterlab", "jitterlab-trial"
 # Raspberry Pi OS keeps the newest kernel of each variant on the boot partition, as kernel8_rt.img

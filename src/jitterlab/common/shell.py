@@ -7,8 +7,8 @@ import shlex
 import shutil
 import subprocess
 
-from jitterlab.host.errors import LabError
-from jitterlab.host.quoting import harmless
+from jitterlab.common.errors import LabError
+from jitterlab.common.quoting import harmless
 
 APT_GET = (
     *("env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qy"),

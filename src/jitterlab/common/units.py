@@ -6,7 +6,7 @@ import re
 from decimal import Decimal
 from fractions import Fraction
 
-from jitterlab.errors import InputError, brief
+from jitterlab.common.errors import InputError, brief
 
 SECOND_NS = 10**9
 HOUR_NS = 3600 * SECOND_NS
