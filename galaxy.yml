@@ -8,6 +8,8 @@ description: Provision real-time Linux hosts and measure their latency
 license_file: LICENSE
 repository: ""
 tags: [linux, networking, tools]
+dependencies:
+  community.general: ">=9.0.0"
 build_ignore:
   - .*
   - ansible.cfg

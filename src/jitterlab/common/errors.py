@@ -8,9 +8,18 @@ from collections.abc import Iterable
 class LabError(Exception):
     """Something failed. The message names the cause and, where there is one, the remedy."""
 
+    code = "failed"
+    """What programs decide by. It crosses from a host to the controller with the message."""
+
+    def __init__(self, *args: object, code: str | None = None) -> None:
+        super().__init__(*args)
+        self.code = code or self.code
+
 
 class InputError(LabError, ValueError):
     """The user's input is wrong, and nothing has been changed."""
+
+    code = "bad-input"
 
 
 def brief(value: object) -> str:

@@ -7,7 +7,6 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
-from ansible.errors import AnsibleActionFail
 from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.plugins.action import ActionBase
 
@@ -21,27 +20,72 @@ DEFAULT_HOME = "/var/lib/jitterlab"
 
 
 class LabAction(ActionBase):  # type: ignore[misc]
-    """Subclasses implement ``act``; a LabError becomes the task's failure message."""
+    """Runs the task's module with the options that ``HostModule`` needs.
+
+    Subclasses with more to do on the controller replace ``act``. A LabError becomes the task's
+    failure. Under ``delegate_to``, "this host" is the one delegated to.
+    """
 
     TRANSFERS_FILES = False
     _supports_check_mode = True
 
-    def act(self, **args: Any) -> dict[str, Any]:
-        raise NotImplementedError
+    def act(self, **args: Any) -> Mapping[str, Any]:
+        return self.module(self._task.resolved_action, args)
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
         self.task_vars = task_vars or {}
+        delegated = self.task_vars.get("ansible_delegated_vars", {})
+        self._host_vars = delegated.get(self._task.delegate_to, self.task_vars)
+        # Ansible would try python3.13 and so on first, and stop at a version manager's dead stub.
+        self._host_vars.setdefault("ansible_interpreter_python_fallback", ["python3"])
+        self._facts: dict[str, Any] = {}
         try:
-            return {"changed": False, **self.act(**plain(self._task.args))}
+            result = {"changed": False, **self.act(**plain(self._task.args))}
         except (LabError, OSError) as error:
-            raise AnsibleActionFail(harmless(str(error))) from None
+            code = error.code if isinstance(error, LabError) else LabError.code
+            result = {"failed": True, "msg": harmless(str(error)), "code": code}
+        finally:
+            self._remove_tmp_path(self._connection._shell.tmpdir)
+        return result | ({"ansible_facts": self._facts} if self._facts else {})
+
+    def module(self, name: str, args: Mapping[str, object]) -> dict[str, Any]:
+        """Run one of our modules, named in full, on this host. Its failure is a LabError."""
+        options = {
+            **args,
+            "host_name": self.host_name,
+            "home": self.home,
+            "state_dir": self.state_dir,
+            "controller_boot_id": boot_id() or None,
+            "bundle": bundle.encoded(),
+        }
+        reply = self._execute_module(name, options, task_vars=self.task_vars)
+        self._facts |= reply.pop("ansible_facts", {})  # The interpreter, if it was discovered.
+        if reply.get("failed"):
+            said = (reply.get("module_stderr") or reply.get("module_stdout") or "").strip()
+            message = " ".join(filter(None, [reply.get("msg"), said[-2000:]]))
+            raise LabError(message, code=reply.get("code"))
+        reply.pop("invocation", None)
+        return dict(reply)
+
+    @property
+    def host_name(self) -> str:
+        return str(self._task.delegate_to or self.var("inventory_hostname"))
+
+    @property
+    def home(self) -> str:
+        return str(self.var("jitterlab_home", DEFAULT_HOME))
+
+    @property
+    def state_dir(self) -> str:
+        return str(self.var("jitterlab_state_dir", f"{self.home}/state"))
 
     def var(self, name: str, default: Any = None) -> Any:
         """One of this host's variables, templated."""
-        if name not in self.task_vars:
+        if name not in self._host_vars:
             return default
-        return plain(self._templar.template(self.task_vars[name]))
+        templar = self._templar.copy_with_new_env(available_variables=self._host_vars)
+        return plain(templar.template(self._host_vars[name]))
 
     def flag(self, name: str) -> bool:
         """A variable that is off unless set. ``-e name=true`` arrives as text."""
@@ -53,7 +97,7 @@ class LabAction(ActionBase):  # type: ignore[misc]
     def host_context(self, benches: Mapping[str, Bench]) -> dict[str, Any]:
         """What the inventory says about this host's test link and CPUs."""
         return {
-            **link_context(benches, self.var("inventory_hostname")),
+            **link_context(benches, self.host_name),
             "isolated_cpus": self.var("isolated_cpus"),
             "housekeeping_cpus": self.var("housekeeping_cpus"),
             "allow_controller_tuning": self.flag("allow_controller_tuning"),
@@ -69,7 +113,8 @@ class LabAction(ActionBase):  # type: ignore[misc]
             self._connection.reset()
 
     def say(self, message: str) -> None:
-        self._display.display(harmless(message))
+        if not self._task.no_log:
+            self._display.display(harmless(message))
 
     def call(self, function: str, /, **args: Any) -> dict[str, Any]:
         """Run an endpoint of ``jitterlab.host`` on this task's host, in one round trip."""

@@ -73,6 +73,16 @@ def _archive() -> bytes:
     return buffer.getvalue()
 
 
+def encoded() -> str:
+    """The modules' ``bundle`` option."""
+    return base64.b64encode(_archive()).decode()
+
+
+def digest() -> str:
+    """The name of the bundle's folder on a host."""
+    return hashlib.sha256(_archive()).hexdigest()[:16]
+
+
 def encode_request(request: dict[str, Any]) -> bytes:
     """The standard input of ``BOOTSTRAP`` for one call."""
     archive = _archive()
