@@ -6,7 +6,7 @@ BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH):/usr/sbin:/sbin
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo -H env "PATH=$(PATH)" PYTHONDONTWRITEBYTECODE=1)
 PYTEST_AS_ROOT := $(AS_ROOT) $(BIN)/pytest -p no:cacheprovider $(PYTEST_ARGS)
-SCRIPTS := .ci/run setup/demo setup/system-packages setup/with-sudo
+SCRIPTS := .ci/run setup/demo setup/sanity setup/system-packages setup/with-sudo
 MAKEFLAGS += --no-print-directory
 
 WITH_ROOT := demo test test-vm test-vm-all bench
@@ -56,7 +56,9 @@ lint: setup-test
 	ruff check .
 	ruff format --check .
 	mypy
+	lint-imports --no-cache
 	ansible-lint --offline
+	setup/sanity
 	shellcheck $(SCRIPTS)
 	$(MAKE) -C responder lint
 
