@@ -72,17 +72,18 @@ def is_debian_source(source: str) -> bool:
 
 
 def path_of(pinned: str) -> Path:
-    return _find(pinned.rpartition("#")[0], None)
+    return resources.actual_file(_find(pinned.rpartition("#")[0], None))
 
 
 def _pin(written: str, beside: Path | None) -> str:
     earlier = _PINNED.fullmatch(written)
     name = earlier[1] if earlier else written
     path = _find(name, beside)
-    if not os.path.isfile(path):
+    file = resources.actual_file(path)  # The plan keeps the path as written.
+    if not os.path.isfile(file):
         raise InputError(f"there is no file {path}")
-    status = path.stat()
-    digest = _digest(path, status.st_mtime_ns, status.st_size)
+    status = file.stat()
+    digest = _digest(file, status.st_mtime_ns, status.st_size)
     if earlier and earlier[2] != digest:
         raise InputError(f"{path} has changed: its digest is {digest}, not {earlier[2]}")
     if _is_path(name):
@@ -97,10 +98,7 @@ def _is_path(name: str) -> bool:
 
 def _find(name: str, beside: Path | None) -> Path:
     if _is_path(name):
-        path = Path(os.path.expanduser(name))
-        if beside and os.path.exists(beside.parent / path):
-            path = beside.parent / path
-        return Path(os.path.abspath(path))
+        return Path(os.path.abspath(resources.written_path(name, beside)))
     folders = reversed(resources.search_path("patches"))
     known = {path.stem: path for folder in folders for path in folder.glob("*.patch")}
     if name not in known:

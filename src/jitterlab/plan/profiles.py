@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -29,14 +28,10 @@ class _File(Model):
 
 def load_profile(name_or_path: str, beside: Path | None = None) -> Profile:
     """Read a profile. ``beside`` is the file that names it: an experiment, say."""
-    path = _find(name_or_path, resources.search_path("profiles", beside), beside)
+    folders = resources.search_path("profiles", beside)
+    path = resources.find_named("profile", name_or_path, folders, beside)
     settings = _resolve(path, [])
     return Profile(path.stem, {name: v for name, v in settings.items() if v is not None})
-
-
-def _find(name: str, folders: list[Path], beside: Path | None) -> Path:
-    path = resources.find_named("profile", name, folders)
-    return beside.parent / path if beside and os.path.exists(beside.parent / path) else path
 
 
 def _resolve(path: Path, children: list[Path]) -> Settings:
@@ -50,10 +45,10 @@ def _resolve(path: Path, children: list[Path]) -> Settings:
         own = check_settings(file.settings or {}, path)
         if not file.extends:
             return own
-        folders = [path.parent, *resources.search_path("profiles")]
+        folders = [*resources.with_studies(path.parent), *resources.search_path("profiles")]
         if file.extends == path.stem:  # It builds on the profile that it hides.
             folders = [folder for folder in folders if folder.resolve() != path.parent.resolve()]
-        parent = _find(file.extends, folders, path)
+        parent = resources.find_named("profile", file.extends, folders, path)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return _resolve(parent, [*children, path.resolve()]) | own

@@ -15,7 +15,7 @@ from jitterlab.errors import LabError
 from jitterlab.plan.cells import digest
 from jitterlab.plan.planner import plan_experiment
 from jitterlab.plan.schema import check_name
-from jitterlab.resources import collection_root, find_named
+from jitterlab.resources import collection_root, find_named, with_studies
 from jitterlab.store.campaign import campaign_dir
 
 _LINES_OF_FAILURE = 25
@@ -27,7 +27,8 @@ def measure(experiment: str, duration: str | None, data_dir: Path, name: str) ->
     An experiment file of that name in the user's own lab wins over the shipped one.
     """
     folder = campaign_dir(data_dir, check_name("campaign", name))
-    folders = [data_dir.parent / "experiments", collection_root() / "experiments"]
+    roots = [data_dir.parent / "experiments", collection_root() / "experiments"]
+    folders = [found for root in roots for found in with_studies(root)]
     source = str(find_named("experiment", experiment, folders))
     plan = plan_experiment(source, duration)
     if sys.platform != "linux":
