@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 import jitterlab
-from jitterlab.report.results import write_tables_and_report
+from jitterlab.pipeline.results import write_tables_and_report
 from support.runs import Campaign, cli, imported, latencies, measured, proof_of
 
 STEADY = [100_000] * 200

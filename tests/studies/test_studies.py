@@ -11,7 +11,7 @@ import pytest
 
 from jitterlab import studies
 from jitterlab.errors import InputError
-from jitterlab.report.results import execute_notebook
+from jitterlab.pipeline.results import execute_notebook
 from jitterlab.store.publish import publish_run
 from jitterlab.studies.claims import FAILS, HOLDS, INCONCLUSIVE, UNTESTABLE
 from jitterlab.studies.export import export

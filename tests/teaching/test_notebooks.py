@@ -5,7 +5,7 @@ import matplotlib.pyplot as plt
 import nbformat
 import pytest
 
-from jitterlab.report.results import execute_notebook
+from jitterlab.pipeline.results import execute_notebook
 from jitterlab.teaching.lab import SYLLABUSES
 from support.labs import FILES, LABS, campaign, code_cells, solution_answers, tagged
 

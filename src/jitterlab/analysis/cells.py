@@ -43,7 +43,7 @@ _Key = TypeVar("_Key", bound=Hashable)
 
 
 @dataclass(eq=False)
-class Cell:
+class MeasuredCell:
     label: str  # Tells it from the other cells at hand.
     runs: list[Run]
 
@@ -116,14 +116,14 @@ def load(paths: Paths, metric: str | None = None) -> list[Run]:
     return sorted(runs, key=lambda run: (sources[_source(run)], _natural_order(run)))
 
 
-def into_cells(runs: Sequence[Run]) -> list[Cell]:
+def into_cells(runs: Sequence[Run]) -> list[MeasuredCell]:
     groups = list(group(runs, _cell_key).values())
     campaigns = len({run.campaign for run in runs}) > 1
     benches = len({bench_of(run) for run in runs} - {None}) > 1
     labels = [_label(members[0], campaigns, benches) for members in groups]
     same = group(labels, str)
     return [
-        Cell(label if len(same[label]) == 1 else f"{label} ({members[0].path})", members)
+        MeasuredCell(label if len(same[label]) == 1 else f"{label} ({members[0].path})", members)
         for label, members in zip(labels, groups, strict=True)
     ]
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from jitterlab.analysis.cells import Cell
+from jitterlab.analysis.cells import MeasuredCell
 from jitterlab.analysis.distribution import nearest_rank
 from jitterlab.analysis.summary import microseconds, shown_marks, shown_runs
 from jitterlab.analysis.tally import Ints, Tally
@@ -19,7 +19,7 @@ SELECTIONS = {"all": 0.0, "slowest 1%": 99.0, "slowest": 100.0}
 ALL_PARTS = (*PARTS[:-1], "remote", PARTS[-1])
 
 
-def part_rows(cell: Cell) -> list[dict[str, Any]]:
+def part_rows(cell: MeasuredCell) -> list[dict[str, Any]]:
     """A row for each selection, or none without timestamps.
 
     Percentiles of parts do not add up, but their means over the same slots do.
@@ -60,7 +60,7 @@ def part_rows(cell: Cell) -> list[dict[str, Any]]:
     return rows
 
 
-def required_part_rows(cells: Sequence[Cell]) -> list[dict[str, Any]]:
+def required_part_rows(cells: Sequence[MeasuredCell]) -> list[dict[str, Any]]:
     if rows := [row for cell in cells for row in part_rows(cell)]:
         return rows
     raise InputError("these runs have no timestamped round trip; measure with `timestamps` set")

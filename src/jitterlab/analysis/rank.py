@@ -8,7 +8,7 @@ from typing import Any
 
 from jitterlab.ablation import AXIS, BARE, FULL, variant_name
 from jitterlab.analysis.cells import (
-    Cell,
+    MeasuredCell,
     campaign_objections,
     conditions_of,
     factor_label,
@@ -78,7 +78,9 @@ def rank_runs(
     accept = bool(options.get("accept_discarded"))
     result = Ranking(objections=unaccounted(runs, options, metric), accept_discarded=accept)
     for context, members in contexts.items():
-        variants = {name: Cell(name, own) for name, own in group(members, _left_out).items()}
+        variants = {
+            name: MeasuredCell(name, own) for name, own in group(members, _left_out).items()
+        }
         if FULL not in variants or not variants[FULL].valid:
             result.objections.append(f"the full profile has no valid run {context}".strip())
             continue
@@ -117,7 +119,7 @@ def _context(row: Mapping[str, Any]) -> str:
     return str(row["context"])
 
 
-def _row(cell: Cell, effect: Effect) -> dict[str, Any]:
+def _row(cell: MeasuredCell, effect: Effect) -> dict[str, Any]:
     row = {
         AXIS: cell.label,
         "tail_us": microseconds(effect.tail.b) if effect.tail else None,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from jitterlab.analysis.cells import Cell, campaign_objections, into_cells, unique
+from jitterlab.analysis.cells import MeasuredCell, campaign_objections, into_cells, unique
 from jitterlab.analysis.distribution import Distribution, combine, describe
 from jitterlab.analysis.gaps import blocks_noting_gap, worst_gap_ns
 from jitterlab.analysis.timeliness import Timeliness, timeliness
@@ -85,21 +85,21 @@ def microseconds(nanoseconds: float | None) -> float | None:
     return None if nanoseconds is None else round(nanoseconds / 1000, 6)
 
 
-def shown_runs(cell: Cell) -> list[Run]:
+def shown_runs(cell: MeasuredCell) -> list[Run]:
     """The runs behind a cell's figures: the valid ones, or for want of them any with data."""
     return cell.valid or [run for run in cell.runs if run.form]
 
 
-def shown_marks(cell: Cell) -> list[str]:
+def shown_marks(cell: MeasuredCell) -> list[str]:
     return cell.marks if cell.valid else [cell.first.record.status, *cell.marks]
 
 
-def pool_cell(cell: Cell, metric: str | None) -> Distribution:
+def pool_cell(cell: MeasuredCell, metric: str | None) -> Distribution:
     metric = metric or cell.first.record.metric
     return describe(shown_runs(cell), metric, list(PERCENTILES.values()))
 
 
-def cell_timeliness(cell: Cell, options: Mapping[str, Any] | None = None) -> Timeliness:
+def cell_timeliness(cell: MeasuredCell, options: Mapping[str, Any] | None = None) -> Timeliness:
     return timeliness(shown_runs(cell), pool_cell(cell, None), options)
 
 
@@ -108,7 +108,7 @@ def worst_us(row: Mapping[str, Any]) -> float:
     return float(max(row["max_us"] or 0, row["longest_gap_us"] or 0))
 
 
-def cell_row(cell: Cell, metric: str | None) -> dict[str, Any]:
+def cell_row(cell: MeasuredCell, metric: str | None) -> dict[str, Any]:
     """A cell's figures over all the samples of its repeats."""
     return {
         "cell": cell.label,

@@ -9,7 +9,7 @@ from typing import Any
 
 from scipy.special import gammaincinv
 
-from jitterlab.analysis.cells import Cell, bench_of, campaign_objections, into_cells
+from jitterlab.analysis.cells import MeasuredCell, bench_of, campaign_objections, into_cells
 from jitterlab.analysis.misses import Misses, count_misses, pool
 from jitterlab.analysis.platform_stalls import PlatformStalls, platform_stalls
 from jitterlab.analysis.requirement import Requirement, requirement_of
@@ -33,7 +33,7 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Judgement:
-    cell: Cell
+    cell: MeasuredCell
     verdict: Verdict
     requirement: Requirement | None = None
     metric: str | None = None
@@ -125,7 +125,7 @@ def _decide_rate(misses: Misses, need: Requirement) -> Verdict:
     return Verdict(UNDECIDED, "too few samples", bound, burst, math.ceil(needed) - misses.slots)
 
 
-def judge(cell: Cell, options: Mapping[str, Any], metric: str | None = None) -> Judgement:
+def judge(cell: MeasuredCell, options: Mapping[str, Any], metric: str | None = None) -> Judgement:
     """Judge a cell's valid runs, and withhold a pass on any objection of the ledger's.
 
     ``options`` has the parts of a requirement, and ``accept_discarded``.
@@ -167,7 +167,7 @@ def judge(cell: Cell, options: Mapping[str, Any], metric: str | None = None) -> 
     )
 
 
-def _judge_figures(cell: Cell, options: Mapping[str, Any], metric: str | None) -> Judgement:
+def _judge_figures(cell: MeasuredCell, options: Mapping[str, Any], metric: str | None) -> Judgement:
     """Pool a cell's valid runs and judge them. Emulated runs never pass."""
     need = requirement_of(cell.first, options)
     if not cell.valid:
@@ -203,7 +203,7 @@ def judge_all(
         # A cell without data stands for what the campaign lacks.
         reason = _texts(objections)
         record = RunRecord("", "skipped", [reason], metric=runs[0].record.metric)
-        rest = Cell(f"the rest of {ledger.name}", [Run(ledger.folder, record, ledger.name)])
+        rest = MeasuredCell(f"the rest of {ledger.name}", [Run(ledger.folder, record, ledger.name)])
         verdict = Verdict(UNDECIDED, reason)
         judgements.append(Judgement(rest, verdict, objections=objections, accept_discarded=accept))
     return judgements
@@ -229,7 +229,7 @@ def deadline_metric(run: Run) -> str:
     return run.deadline_metric
 
 
-def _failing_attempts(cell: Cell, need: Requirement, metric: str) -> list[Discarded]:
+def _failing_attempts(cell: MeasuredCell, need: Requirement, metric: str) -> list[Discarded]:
     """The discarded attempts that had failed already when they were cut off."""
     failing = []
     for attempt in cell.discarded:

@@ -9,6 +9,6 @@ def command() -> None:
 
     Each campaign has DVC stages of its own, so only what changed is made again.
     """
-    from jitterlab.report.pipeline import update
+    from jitterlab.pipeline.stages import update
 
     update()

@@ -13,7 +13,7 @@ import matplotlib
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from jitterlab.analysis.cells import Cell, group
+from jitterlab.analysis.cells import MeasuredCell, group
 from jitterlab.analysis.requirement import requirement_of
 from jitterlab.analysis.summary import pool_cell, shown_runs
 from jitterlab.analysis.timeliness import Timeliness
@@ -55,7 +55,7 @@ def parts_image(rows: Sequence[Mapping[str, Any]], timeliness: Sequence[Timeline
         return _data_url(figure)
 
 
-def cell_image(cell: Cell, metric: str, timeliness: Timeliness) -> str:
+def cell_image(cell: MeasuredCell, metric: str, timeliness: Timeliness) -> str:
     """The histogram, the tail and, where there are samples, the time plot of a cell."""
     runs = shown_runs(cell)
     series = [plots.Curve("", pool_cell(cell, metric), timeliness)]

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from matplotlib.axes import Axes
 
-from jitterlab.analysis.cells import Cell, Paths, into_cells, load, unique
+from jitterlab.analysis.cells import MeasuredCell, Paths, into_cells, load, unique
 from jitterlab.analysis.parts import required_part_rows
 from jitterlab.analysis.summary import (
     cell_row,
@@ -92,7 +92,7 @@ def plot_parts(
     return ax
 
 
-def _slowest(paths: Paths, metric: str | None, most: int) -> tuple[list[Cell], str]:
+def _slowest(paths: Paths, metric: str | None, most: int) -> tuple[list[MeasuredCell], str]:
     """The cells to draw, and a title that says which they are."""
     cells = [cell for cell in into_cells(load(paths, metric)) if shown_runs(cell)]
     kept = cells
@@ -105,12 +105,12 @@ def _slowest(paths: Paths, metric: str | None, most: int) -> tuple[list[Cell], s
     return kept, ",\n".join(titles)
 
 
-def _timeliness(cells: list[Cell], deadline: str | None) -> list[Timeliness]:
+def _timeliness(cells: list[MeasuredCell], deadline: str | None) -> list[Timeliness]:
     options = {"deadline_ns": None if deadline is None else parse_duration(deadline)}
     return [cell_timeliness(cell, options) for cell in cells]
 
 
-def _series(cells: list[Cell], metric: str | None, deadline: str | None) -> plots.Series:
+def _series(cells: list[MeasuredCell], metric: str | None, deadline: str | None) -> plots.Series:
     named = len(_metrics(cells, metric)) > 1
     return [
         plots.Curve(
@@ -122,7 +122,7 @@ def _series(cells: list[Cell], metric: str | None, deadline: str | None) -> plot
     ]
 
 
-def _metrics(cells: list[Cell], metric: str | None) -> list[str]:
+def _metrics(cells: list[MeasuredCell], metric: str | None) -> list[str]:
     return unique(metric or cell.first.record.metric for cell in cells)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from jitterlab._version import __version__
-from jitterlab.analysis.cells import Cell, group, unique
+from jitterlab.analysis.cells import MeasuredCell, group, unique
 from jitterlab.analysis.intervals import DEFAULT_TAIL, DEFAULT_TOLERANCE
 from jitterlab.analysis.parts import part_rows
 from jitterlab.analysis.rank import is_ablation, rank_runs
@@ -114,7 +114,7 @@ def _spikes(runs: Sequence[Run], options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _parts(
-    worst_first: Sequence[Cell], judgements: Sequence[Judgement], options: Mapping[str, Any]
+    worst_first: Sequence[MeasuredCell], judgements: Sequence[Judgement], options: Mapping[str, Any]
 ) -> dict[str, Any] | None:
     found = {cell: rows for cell in worst_first if (rows := part_rows(cell))}
     if not found:

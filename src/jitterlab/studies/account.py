@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from jitterlab.analysis.cells import Cell, into_cells, objections
+from jitterlab.analysis.cells import MeasuredCell, into_cells, objections
 from jitterlab.store.record import is_fault
 from jitterlab.store.run import Run
 
 
-def never_tried(cell: Cell) -> bool:
+def never_tried(cell: MeasuredCell) -> bool:
     """Whether the lab could not do the cell, as a bench with one link cannot do the other's."""
     return all(run.record.status == "skipped" and not is_fault(run.record) for run in cell.runs)
 

@@ -66,7 +66,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Judgement:
+class Assessment:
     claim: Claim
     verdict: str
     findings: list[Finding]
@@ -77,13 +77,13 @@ class Judgement:
         return reasons[0] if reasons else self.claim.needs
 
 
-def judge(claim: Claim, sheet: Sheet, options: ClaimOptions) -> Judgement:
+def judge(claim: Claim, sheet: Sheet, options: ClaimOptions) -> Assessment:
     """A claim holds if all its checks do. Their intervals hold together (Bonferroni)."""
     alpha = (1 - options.confidence) / max(1, len(claim.checks))
     findings = [_find(check, sheet, alpha, options.least_repeats) for check in claim.checks]
     verdicts = {finding.verdict for finding in findings} or {UNTESTABLE}
     verdict = next(word for word in (UNTESTABLE, FAILS, INCONCLUSIVE, HOLDS) if word in verdicts)
-    return Judgement(claim, verdict, findings)
+    return Assessment(claim, verdict, findings)
 
 
 def _find(check: Check, sheet: Sheet, alpha: float, least_repeats: int) -> Finding:

@@ -35,7 +35,7 @@ def export(found: Reproduction, folder: Path) -> None:
         folder / "README.md", "\n".join([heading, *(t.as_markdown() for t in tables.values())])
     )
 
-    counts = Counter(judgement.verdict for judgement in found.on_measured)
+    counts = Counter(assessment.verdict for assessment in found.on_measured)
     claims = {word.replace(" ", "_"): counts[word] for word in VERDICTS}
     write_json(folder / "metrics.json", {"timing": found.data.measured.source, "claims": claims})
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from jitterlab.analysis.cells import Cell, into_cells, unique
+from jitterlab.analysis.cells import MeasuredCell, into_cells, unique
 from jitterlab.analysis.distribution import Distribution, describe
 from jitterlab.analysis.gaps import worst_gap_ns
 from jitterlab.analysis.platform_stalls import PlatformStalls, platform_stalls
@@ -98,7 +98,7 @@ class Measured:
                 group = Group(conditions, valid, metric or valid[0].record.metric)
                 home.setdefault(key_of(conditions), group)
 
-    def _note_rival(self, cell: Cell, key: Key) -> None:
+    def _note_rival(self, cell: MeasuredCell, key: Key) -> None:
         if cell.first.campaign == self._groups[key].runs[0].campaign:
             self._rivals.setdefault(key, f"{cell.label} was left out, and may say otherwise")
 

@@ -17,7 +17,7 @@ from jitterlab.report.wording import counted
 from jitterlab.store.run import Run
 from jitterlab.studies.account import doubts_about
 from jitterlab.studies.accounting import receive_entries
-from jitterlab.studies.claims import UNTESTABLE, Finding, Judgement, judge
+from jitterlab.studies.claims import UNTESTABLE, Assessment, Finding, judge
 from jitterlab.studies.drawing import Picture, styled
 from jitterlab.studies.exhibits import Exhibit
 from jitterlab.studies.measured import EMULATED, Measured
@@ -128,12 +128,12 @@ class Reproduction:
         return setup_table(self.study.setup, self.data.measured)
 
     @cached_property
-    def on_published(self) -> list[Judgement]:
+    def on_published(self) -> list[Assessment]:
         entries_of = self.study.published_entries
         return self._judged(Sheet(entries_of(self.data) if entries_of else [], published=True))
 
     @cached_property
-    def on_measured(self) -> list[Judgement]:
+    def on_measured(self) -> list[Assessment]:
         untried = self.data.measured.untried
         return self._judged(Sheet(self._entries(), doubts=self._doubts, untried=untried))
 
@@ -141,7 +141,7 @@ class Reproduction:
     def _doubts(self) -> list[str]:
         return doubts_about(self.data.measured.runs, self.accept_discarded)
 
-    def _judged(self, sheet: Sheet) -> list[Judgement]:
+    def _judged(self, sheet: Sheet) -> list[Assessment]:
         return [judge(claim, sheet, self.parameters.claims) for claim in self.study.claims]
 
     def _entries(self) -> Iterator[Entry]:

@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
 from jitterlab import api
-from jitterlab.analysis.cells import Cell, group, into_cells, load, unique
+from jitterlab.analysis.cells import MeasuredCell, group, into_cells, load, unique
 from jitterlab.analysis.summary import cell_timeliness
 from jitterlab.analysis.timeliness import together
 from jitterlab.errors import InputError
@@ -148,7 +148,7 @@ def _usable(run: Run, mode: str) -> bool:
     )
 
 
-def _levels(cell: Cell) -> dict[str, Any]:
+def _levels(cell: MeasuredCell) -> dict[str, Any]:
     """Read from what was requested, so that the names of an experiment's axes do not matter."""
     requested = cell.first.record.requested
     probe = requested["probe"]

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from jitterlab.errors import InputError, LabError
-from jitterlab.report import results
+from jitterlab.pipeline import results
 from jitterlab.report.formats import as_csv, as_yaml
 from jitterlab.report.output import write_output
 from jitterlab.resources import package_root
@@ -141,7 +141,7 @@ def _code_digest() -> str:
     """Changes with the code that makes results, wherever it is installed."""
     digest = hashlib.sha256()
     root = package_root()
-    packages = ("analysis", "report", "store", "studies")
+    packages = ("analysis", "common", "pipeline", "report", "spikes", "store", "studies")
     folders = [path for name in packages for path in (root / name).rglob("*")]
     for path in sorted([*root.glob("*.py"), *folders]):
         if path.suffix in (".py", ".html", ".css"):

@@ -1,4 +1,4 @@
-"""What each DVC stage derives from one campaign. Run as ``python -m`` by ``report.pipeline``."""
+"""What each DVC stage derives from one campaign. Run as ``python -m`` by ``stages``."""
 
 from __future__ import annotations
 
