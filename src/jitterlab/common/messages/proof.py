@@ -1,0 +1,137 @@
+"""A run's proof: what each host showed of itself. It is stored as ``proof.ROLE`` in run.json."""
+
+from __future__ import annotations
+
+from typing import TypedDict
+
+from jitterlab.common.messages.tuning import Reading
+
+
+class Machine(TypedDict, total=False):
+    cpu_model: str | None
+    cpu_count: int | None
+    virtual: bool
+    emulated: bool
+
+
+class Kernel(TypedDict, total=False):
+    release: str | None
+    version: str
+    machine: str
+    preempt_rt: bool
+
+
+class Thermal(TypedDict, total=False):
+    millidegrees: dict[str, int]
+    clock_khz: dict[str, int]
+    throttle_count: int
+    firmware_throttled: str  # A Raspberry Pi's bits, in hexadecimal.
+
+
+class Observation(TypedDict, total=False):
+    """The live kernel at one moment. A forecast has only the first two keys."""
+
+    kernel: Kernel
+    cmdline: str
+    cpus: dict[str, str]
+    sysctls: dict[str, str]
+    irqs: dict[str, str]  # The interrupts allowed on each set of CPUs, as {"0-3": "24,25"}.
+    qdiscs: list[str]
+    link: dict[str, str]
+    thermal: Thermal
+    settings: list[Reading]
+
+
+class ProbeProof(TypedDict, total=False):
+    """What the kernel told the probe of itself: its ready line, which may have more keys."""
+
+    policy: str
+    priority: int
+    cpus: list[int]
+    memory_locked: bool
+    socket_priority: int | None
+    busy_poll_ns: int | None
+
+
+class Counts(TypedDict, total=False):
+    """The keys of jitterprobe's summary that the lab acts on. All of it is stored."""
+
+    sent: int
+    received: int
+    replied: int
+    missed_deadlines: int
+    missed_launches: int
+    missing_stamps: int
+    early_replies: int
+    p50_us: float | None
+    p99_us: float | None
+    max_us: float | None
+    error: str | None
+    interrupted: bool
+
+
+class ProgramProof(TypedDict):
+    """What ran in the probe's place, and for how long."""
+
+    sha256: dict[str, str]
+    planned_s: float
+    seconds: float  # Until it ended, or was told to.
+    status: int | None
+
+
+class Achieved(TypedDict, total=False):
+    seconds: float
+    cpu_seconds: float
+    context_switches: int
+    rounds: int
+    value: float
+    workers: int
+    bogo_ops: dict[str, int]
+    bits_per_second: int
+    port: int
+    packets: int
+    lost_packets: int
+
+
+class LoadProof(TypedDict):
+    name: str
+    tool: str
+    achieved: Achieved
+
+
+class SpikeCounts(TypedDict):
+    spikes: int
+    kept: int
+
+
+class Throttling(TypedDict):
+    """The work of one cgroup's CPU quota."""
+
+    periods: int
+    throttled_periods: int
+    throttled_ns: int  # Summed over the CPUs.
+
+
+class PlatformProof(TypedDict):
+    """How the platform's counters grew while a run was measured."""
+
+    window_ns: int
+    steal_ns: dict[str, int] | None  # By CPU.
+    cgroups: dict[str, Throttling] | None  # The runner's own and its ancestors, by path.
+    probe_in_cgroups: bool  # A shielded probe leaves them.
+    smi_count: int | None
+
+
+class Proof(TypedDict, total=False):
+    """Each key is there once the run has got that far."""
+
+    host: str
+    machine: Machine
+    before: Observation
+    after: Observation
+    probe: ProbeProof
+    program: ProgramProof
+    loads: list[LoadProof]
+    platform: PlatformProof
+    trace: SpikeCounts
+    counts: Counts  # The responder's.
