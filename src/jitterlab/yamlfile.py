@@ -16,6 +16,9 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import ScalarNode
 
+from jitterlab.common.bare import Bare as Bare
+from jitterlab.common.bare import as_typed as as_typed
+from jitterlab.common.bare import meant as meant
 from jitterlab.common.units import comma_hint
 from jitterlab.errors import InputError, brief
 from jitterlab.text import encoding_of
@@ -27,27 +30,6 @@ _MAX_NUMBER_LENGTH = 64
 _TAG = "tag:yaml.org,2002:"
 _SWITCH_WORDS = ("yes", "no", "on", "off")
 _MISSING_SPACE = re.compile(r"([A-Za-z][\w.-]*):(\S.*)")
-
-
-class Bare(str):
-    """An unquoted word that YAML respells (``1.10``, ``0x60``, ``True``) or disputes (``no``).
-
-    As text it is what was typed, which is what a program's argument needs.
-    """
-
-    value: Any
-
-
-def meant(value: Any) -> Any:
-    """The number, truth value or null that a ``Bare`` word stands for. Others stay as they are."""
-    return value.value if isinstance(value, Bare) else value
-
-
-def as_typed(value: Any) -> str:
-    """A scalar as the word that it was in the file."""
-    if value is None:
-        return "null"
-    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def space_hint(text: object) -> str:

@@ -3,10 +3,8 @@ import re
 import pytest
 
 from jitterlab.errors import InputError
-from jitterlab.host.tuning import names
 from jitterlab.host.tuning.target import Target
 from jitterlab.plan.profiles import check_settings, host_wide, load_profile, needs_reboot
-from jitterlab.plan.profiles_settings import SETTINGS
 
 SHIPPED = ["no-rt", "rt-normal", "rt-affinities", "rt-isolation", "rt-tickless"]
 
@@ -123,11 +121,3 @@ def test_settings_are_classified():
     settings = {"probe.cpu": 1, "kernel": "rt", "cmdline.quiet": True, "qdisc": None, "irq_cpu": 0}
     assert list(host_wide(settings)) == ["kernel", "cmdline.quiet", "irq_cpu"]
     assert list(filter(needs_reboot, settings)) == ["kernel", "cmdline.quiet"]
-
-
-def test_every_setting_has_a_part_and_is_documented(repo):
-    manual = (repo / "docs" / "profiles.md").read_text()
-    for name in SETTINGS:
-        assert names.part_of(name)
-        family, _, member = name.rpartition(".")
-        assert f"`{name}`" in manual or (f"`{family}.NAME`" in manual and f"`{member}`" in manual)

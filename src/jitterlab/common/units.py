@@ -11,21 +11,16 @@ from jitterlab.common.errors import InputError, brief
 SECOND_NS = 10**9
 HOUR_NS = 3600 * SECOND_NS
 DAY_NS = 24 * HOUR_NS
-_NS_PER_UNIT = {
-    "h": HOUR_NS,
-    "m": 60 * SECOND_NS,
-    "s": SECOND_NS,
-    "ms": 10**6,
-    "us": 10**3,
-    "ns": 1,
-}
-_READ_UNITS = _NS_PER_UNIT | {
+NS_PER_UNIT = {"ns": 1, "us": 10**3, "ms": 10**6, "s": SECOND_NS}
+"""The units of a latency, smallest first."""
+_WRITTEN_UNITS = NS_PER_UNIT | {"m": 60 * SECOND_NS, "h": HOUR_NS}
+DURATION_UNITS = _WRITTEN_UNITS | {
     "d": DAY_NS,  # Never written: settings and labels that say 24h are part of cells' ids.
     "min": 60 * SECOND_NS,
     "\N{MICRO SIGN}s": 10**3,
     "\N{GREEK SMALL LETTER MU}s": 10**3,
 }
-_BITS_PER_PREFIX = {"": 1, "k": 10**3, "K": 10**3, "M": 10**6, "G": 10**9}
+BITS_PER_PREFIX = {"": 1, "k": 10**3, "K": 10**3, "M": 10**6, "G": 10**9}
 _MAX_RATE = 10**13
 _NUMBER = r"[0-9]{1,30}(?:\.[0-9]{1,30})?|\.[0-9]{1,30}"
 _SCIENTIFIC = rf"\+?(?:{_NUMBER})(?:[eE][-+]?[0-9]{{1,3}})?"
@@ -44,11 +39,11 @@ def parse_duration(text: object) -> int:
     if written == "0":
         return 0
     terms = re.findall(_TERM, written) if re.fullmatch(f"(?:{_TERM}){{1,7}}", written) else []
-    sizes = [_READ_UNITS.get(unit, 0) for _, unit in terms]
+    sizes = [DURATION_UNITS.get(unit, 0) for _, unit in terms]
     if not terms or not all(sizes) or sizes != sorted(set(sizes), reverse=True):
         advice = "; write a number and a unit, as in 1ms or 1h30m (ns us ms s m h d)"
         raise InputError(f"'{brief(text)}' is not a duration{comma_hint(text) or advice}")
-    nanoseconds = sum(Fraction(number) * _READ_UNITS[unit] for number, unit in terms)
+    nanoseconds = sum(Fraction(number) * DURATION_UNITS[unit] for number, unit in terms)
     if nanoseconds % 1 or nanoseconds >= 2**62:
         raise InputError(f"the duration '{text}' is out of range (whole nanoseconds, 146 years)")
     return int(nanoseconds)
@@ -58,8 +53,8 @@ def format_duration(nanoseconds: int) -> str:
     """Write a duration exactly, in the largest unit that keeps it whole."""
     if nanoseconds == 0:
         return "0"
-    unit = next(unit for unit, size in _NS_PER_UNIT.items() if nanoseconds % size == 0)
-    return f"{nanoseconds // _NS_PER_UNIT[unit]}{unit}"
+    unit = [unit for unit, size in _WRITTEN_UNITS.items() if nanoseconds % size == 0][-1]
+    return f"{nanoseconds // _WRITTEN_UNITS[unit]}{unit}"
 
 
 def format_span(seconds: float) -> str:
@@ -74,7 +69,7 @@ def format_span(seconds: float) -> str:
 def parse_rate(text: object) -> int:
     """Turn ``100M``, ``100 Mbit/s`` or ``1.5G`` into bits per second."""
     match = re.fullmatch(rf"({_SCIENTIFIC})\s*([kKMG]?)(?:bit/s|bit|bps)?", str(text).strip())
-    bits = int(Fraction(match[1]) * _BITS_PER_PREFIX[match[2]]) if match else 0
+    bits = int(Fraction(match[1]) * BITS_PER_PREFIX[match[2]]) if match else 0
     if bits <= 0:
         advice = comma_hint(text) or "; write it as in 100M or 1.5G"
         raise InputError(f"'{brief(text)}' is not a bit rate{advice}")

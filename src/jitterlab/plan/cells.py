@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from jitterlab.common.catalog.network import TIMED_PRIORITY
 from jitterlab.common.units import SECOND_NS
-from jitterlab.host.tuning.qdisc import TIMED_PRIORITY
 from jitterlab.kernel.recipe import recipe_of
 from jitterlab.plan import launch, rules
 from jitterlab.plan.experiment import Conditions, Side

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from jitterlab.common.catalog.network import QDISC_OF_PARAMETER
 from jitterlab.errors import InputError, brief
-from jitterlab.host.tuning import qdisc
 from jitterlab.plan.cells import CLIENTS_OWN, Cell, digest, stated_by
 from jitterlab.plan.experiment import Conditions
 from jitterlab.plan.loads import load_names
@@ -16,7 +16,6 @@ from jitterlab.plan.matrix import path_of
 from jitterlab.plan.probe import SCOPES
 from jitterlab.plan.profiles import check_settings
 
-_QDISC_OF_PARAMETER = {name: kind for kind, names in qdisc.KINDS.items() for name in names}
 _ABSENT = (None, "off")
 """Levels that claim nothing, so hold even where their option has no use."""
 
@@ -116,8 +115,8 @@ def _load_miss(cell: Cell, conditions: Conditions) -> _Miss | None:
 
 def _why_unused(name: str, cell: Cell, role: str, shared: bool) -> str | None:
     end = cell.ends[role]
-    if name in _QDISC_OF_PARAMETER and end.settings.get("qdisc") != _QDISC_OF_PARAMETER[name]:
-        return f"{name} needs qdisc: {_QDISC_OF_PARAMETER[name]}"
+    if name in QDISC_OF_PARAMETER and end.settings.get("qdisc") != QDISC_OF_PARAMETER[name]:
+        return f"{name} needs qdisc: {QDISC_OF_PARAMETER[name]}"
     if not name.startswith("probe."):
         return None
     option, probe = name.removeprefix("probe."), end.probe

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from jitterlab.common.catalog.network import QDISCS, TIMED_PRIORITY, TIMED_QDISCS
+from jitterlab.common.catalog.settings import value_of
 from jitterlab.common.units import format_duration, parse_duration
 from jitterlab.errors import InputError
-from jitterlab.host.tuning import qdisc
 from jitterlab.plan.probe import ProbeOptions
 
 
@@ -16,17 +17,15 @@ def check_sender(probe: ProbeOptions, settings: Mapping[str, Any]) -> None:
     kind = settings.get("qdisc")
     if not (probe.txtime and kind):
         return
-    if kind not in qdisc.TIMED_KINDS:
+    if kind not in TIMED_QDISCS:
         raise InputError(f"probe.txtime needs the setting qdisc: etf or taprio, not {kind}")
-    if probe.socket_priority != qdisc.TIMED_PRIORITY:
+    if probe.socket_priority != TIMED_PRIORITY:
         raise InputError(
-            f"probe.txtime needs socket_priority {qdisc.TIMED_PRIORITY}, {kind}'s timed class; "
+            f"probe.txtime needs socket_priority {TIMED_PRIORITY}, {kind}'s timed class; "
             "leave it out, or give another to the server alone"
         )
     if kind == "taprio":
-        cycle, window = (
-            parse_duration(settings.get(name) or qdisc.DEFAULTS[name]) for name in qdisc.KINDS[kind]
-        )
+        cycle, window = (parse_duration(value_of(settings, name)) for name in QDISCS[kind])
         if probe.period % cycle:
             raise InputError(
                 f"with probe.txtime, the period ({format_duration(probe.period)}) must be a "
@@ -40,8 +39,8 @@ def check_sender(probe: ProbeOptions, settings: Mapping[str, Any]) -> None:
 
 
 def check_responder(probe: ProbeOptions, settings: Mapping[str, Any]) -> None:
-    if settings.get("qdisc") == "etf" and probe.socket_priority == qdisc.TIMED_PRIORITY:
+    if settings.get("qdisc") == "etf" and probe.socket_priority == TIMED_PRIORITY:
         raise InputError(
             f"etf would drop the replies: they have no launch time, and the server's "
-            f"socket_priority is {qdisc.TIMED_PRIORITY}"
+            f"socket_priority is {TIMED_PRIORITY}"
         )

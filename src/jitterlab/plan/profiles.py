@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from jitterlab import resources, yamlfile
+from jitterlab.common.catalog.settings import Settings, host_wide, needs_reboot
 from jitterlab.errors import InputError
-from jitterlab.host.tuning.names import Settings, host_wide, needs_reboot
-from jitterlab.plan.profiles_settings import check_settings
 from jitterlab.plan.schema import MAX_EXTENDS, SECTIONS, Model, validate
+from jitterlab.plan.settings import check_settings
 
 __all__ = ["Profile", "check_settings", "host_wide", "load_profile", "needs_reboot"]
 

@@ -6,24 +6,10 @@ import re
 from contextlib import suppress
 from typing import Any
 
+from jitterlab.common.catalog.network import OFFLOADS
 from jitterlab.common.errors import LabError
 from jitterlab.host.tuning import interrupts, system
 from jitterlab.host.tuning.knob import Knob, Unsupported
-
-OFFLOADS = {
-    "rx": "rx-checksumming",
-    "tx": "tx-checksumming",
-    "sg": "scatter-gather",
-    "tso": "tcp-segmentation-offload",
-    "gso": "generic-segmentation-offload",
-    "gro": "generic-receive-offload",
-    "lro": "large-receive-offload",
-    "rxvlan": "rx-vlan-offload",
-    "txvlan": "tx-vlan-offload",
-    "rxhash": "receive-hashing",
-    "ntuple": "ntuple-filters",
-}
-"""The name that ``ethtool -K`` takes, and the one that ``ethtool -k`` prints."""
 
 
 def _ethtool(*argv: object) -> str:

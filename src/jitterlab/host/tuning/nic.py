@@ -5,6 +5,8 @@ from __future__ import annotations
 import ipaddress
 from collections.abc import Iterator
 
+from jitterlab.common.catalog.network import PRIORITY
+from jitterlab.common.catalog.settings import in_section
 from jitterlab.common.errors import InputError
 from jitterlab.host.tuning import ethtool, link, qdisc
 from jitterlab.host.tuning.knob import Missing, Want
@@ -23,7 +25,7 @@ def wants(target: Target) -> Iterator[Want]:
     interface = target.interface
     if not interface:
         lacking = Missing("the bench gives this host no interface")
-        yield from (Want(name, lacking) for name in target.in_part("nic"))
+        yield from (Want(name, lacking) for name in in_section(target.settings, "nic"))
         return
     if address := target.get("address"):
         yield Want("address", link.Up(interface), "up")
@@ -74,7 +76,7 @@ def _steering(target: Target, interface: str) -> Iterator[Want]:
     name = "nic.steering"
     if target.get(name) == "vlan":
         code_points = dict(pair.split(":") for pair in _priority_map(target))
-        tag = int(code_points.get(str(qdisc.PRIORITY), 0)) << 13
+        tag = int(code_points.get(str(PRIORITY), 0)) << 13
         matches = [f"ether vlan {tag:#x} m 0x1fff"] if target.get("nic.vlan") else []
     else:
         version = 6 if ":" in str(target.peer) else 4

@@ -7,27 +7,16 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from jitterlab.common.catalog.network import QDISC_OF_PARAMETER, QDISCS, TIMED_QDISCS
+from jitterlab.common.catalog.settings import in_section, value_of
 from jitterlab.common.errors import InputError
+from jitterlab.common.units import parse_duration
 from jitterlab.host.tuning import ethtool, system
 from jitterlab.host.tuning.knob import Knob, Missing, Want
 from jitterlab.host.tuning.target import Target
 
-PRIORITY = 4
-"""The socket priority that reaches the first class."""
 PRIORITY_QUEUE = 0
-TIMED_PRIORITY = 3
-"""The socket priority of the class that etf and taprio hold until a launch time."""
-TIMED_KINDS = ("etf", "taprio")
 CLASSES = 3
-KINDS = {
-    "mqprio": (),
-    "prio": ("qdisc.bulk_rate",),
-    "cbs": ("qdisc.reserved_rate",),
-    "etf": ("qdisc.delta",),
-    "taprio": ("qdisc.cycle", "qdisc.window"),
-}
-"""Each qdisc with its parameters."""
-DEFAULTS = {"qdisc.cycle": "1ms", "qdisc.window": "250us"}
 
 _MAP = "2 2 1 1 0" + " 2" * 11
 # etf drops whatever has no launch time. No IP TOS maps to priority 3; SSH's can map to 2.
@@ -96,19 +85,18 @@ def modules(target: Target) -> list[str]:
 
 def wants(target: Target) -> Iterator[Want]:
     kind = target.get("qdisc")
-    for name in target.in_part("qdisc"):
+    for name in in_section(target.settings, "qdisc"):
         if not target.interface:
             yield Want(name, Missing("the bench gives this host no interface"))
-        elif name == "qdisc" or name in KINDS.get(kind, ()):
+        elif name == "qdisc" or name in QDISCS.get(kind, ()):
             yield Want(name, Qdisc(target.interface), _tree(target, target.interface))
         else:
-            user = next(other for other, parameters in KINDS.items() if name in parameters)
-            yield Want(name, Missing(f"has no effect without qdisc: {user}"))
+            yield Want(name, Missing(f"has no effect without qdisc: {QDISC_OF_PARAMETER[name]}"))
 
 
 def _tree(target: Target, interface: str) -> list[str]:
     kind = target.get("qdisc")
-    priorities = _TIMED_MAP if kind in TIMED_KINDS else _MAP
+    priorities = _TIMED_MAP if kind in TIMED_QDISCS else _MAP
     bulk_queues = max(ethtool.tx_queues(interface), CLASSES) - 2
     classes = f"num_tc {CLASSES} map {priorities} queues 1@0 1@1 {bulk_queues}@2"
     if kind == "taprio":
@@ -118,7 +106,7 @@ def _tree(target: Target, interface: str) -> list[str]:
     tree = ["root handle 100: " + (f"mqprio {classes} hw 0" if selects_queues(target) else root)]
     tree.append(_cbs(target, interface) if kind == "cbs" else _FIFO)
     if kind == "etf":
-        delta = target.nanoseconds("qdisc.delta", "300us")
+        delta = parse_duration(value_of(target.settings, "qdisc.delta"))
         tree.append(f"parent 100:2 handle 120: etf clockid CLOCK_TAI delta {delta}")
     if kind == "prio" and "qdisc.bulk_rate" in target.settings:
         rate = _bits_per_second(target.get("qdisc.bulk_rate"), interface)
@@ -130,7 +118,7 @@ def _tree(target: Target, interface: str) -> list[str]:
 
 def _schedule(target: Target) -> str:
     """The timed class has the window, and the bulk the rest. The first class never waits."""
-    cycle, window = (target.nanoseconds(name, DEFAULTS[name]) for name in KINDS["taprio"])
+    cycle, window = (parse_duration(value_of(target.settings, name)) for name in QDISCS["taprio"])
     if window >= cycle:
         raise InputError("qdisc.window: must be shorter than qdisc.cycle")
     return f"base-time 0 sched-entry S 03 {window} sched-entry S 05 {cycle - window}"
@@ -138,7 +126,8 @@ def _schedule(target: Target) -> str:
 
 def _cbs(target: Target, interface: str) -> str:
     link = _bits_per_second("100%", interface) // 1000
-    idle = math.ceil(_bits_per_second(target.get("qdisc.reserved_rate", "20%"), interface) / 1000)
+    reserved = value_of(target.settings, "qdisc.reserved_rate")
+    idle = math.ceil(_bits_per_second(reserved, interface) / 1000)
     if idle >= link:
         raise InputError(f"qdisc.reserved_rate: {interface} carries only {link // 1000} Mbit/s")
     frame = _frame_bytes(interface)
