@@ -1,5 +1,5 @@
 # make [BUILD=dir] [CROSS_COMPILE=aarch64-linux-gnu-] [STATIC=1] [SANITIZE=1] [XDP=1]
-# Other targets: test, test-sanitize, fuzz, lint, format, clean.
+# Other targets: install DEST=file, test, test-sanitize, fuzz, lint, format, clean.
 
 ifdef BUILD
 PROBE := $(BUILD)/jitterprobe
@@ -43,7 +43,7 @@ HEADERS := $(wildcard src/*.h src/*/*.h tests/*.h)
 OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out $(LEFT_OUT),$(SOURCES)))
 TEST_OBJECTS := $(TEST_SOURCES:%.c=$(BUILD)/%.o)
 
-.PHONY: all test test-sanitize fuzz lint format clean FORCE
+.PHONY: all install test test-sanitize fuzz lint format clean FORCE
 .DELETE_ON_ERROR:
 
 all: $(PROBE)
@@ -62,6 +62,18 @@ $(BUILD)/%.o: %.c $(BUILD)/flags
 $(BUILD)/flags: FORCE
 	@mkdir -p $(@D)
 	@echo '$(COMPILE) $(LINK)' | cmp -s - $@ || echo '$(COMPILE) $(LINK)' > $@
+
+# Hosts that share a folder wait for the first one's build, and only a whole probe gets the name.
+install:
+	mkdir -p $(dir $(DEST))
+	flock $(dir $(DEST)) $(MAKE) $(DEST)
+
+$(DEST):
+	rm -rf $@.build
+	$(MAKE) BUILD=$@.build
+	sync $@.build/jitterprobe
+	mv $@.build/jitterprobe $@
+	rm -r $@.build
 
 test: $(BUILD)/unit-tests
 	$<

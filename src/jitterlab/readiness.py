@@ -7,32 +7,15 @@ import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from jitterlab.common.catalog.tools import packages_of
 from jitterlab.common.shell import which
 
 LABS = ("local", "vm", "hardware")
 
-_PACKAGES = {
-    "local": {
-        "ip": "iproute2",
-        "tc": "iproute2",
-        "cc": "gcc libc6-dev",
-        "make": "make",
-        "stress-ng": "stress-ng",
-        "hackbench": "rt-tests",
-        "cyclictest": "rt-tests",
-        "iperf3": "iperf3",
-    },
-    "vm": {
-        "ip": "iproute2",
-        "ssh": "openssh-client",
-        "qemu-system-x86_64": "qemu-system-x86",
-        "qemu-img": "qemu-utils",
-        "mmdebstrap": "mmdebstrap",
-        "sfdisk": "fdisk",
-        "mke2fs": "e2fsprogs",
-        "socat": "socat",
-    },
-    "hardware": {"ssh": "openssh-client"},
+_PROGRAMS = {
+    "local": "ip tc cc make stress-ng hackbench cyclictest iperf3",
+    "vm": "ip ssh qemu-system-x86_64 qemu-img mmdebstrap sfdisk mke2fs socat",
+    "hardware": "ssh",
 }
 
 
@@ -54,9 +37,9 @@ def _lacks(lab: str) -> Iterator[Lack]:
     if not which("ansible-playbook"):
         folder = os.path.dirname(sys.executable)
         yield Lack("ansible-playbook is not on PATH", f'export PATH="{folder}:$PATH"')
-    missing = {name: package for name, package in _PACKAGES[lab].items() if not which(name)}
+    missing = [name for name in _PROGRAMS[lab].split() if not which(name)]
     if missing:
-        packages = " ".join(dict.fromkeys(missing.values()))
+        packages = " ".join(packages_of(missing, "debian"))
         yield Lack(f"missing: {', '.join(missing)}", f"sudo apt-get install {packages}")
     if lab == "hardware":
         return

@@ -1,19 +1,16 @@
-- name: Build the probe
-  jitterlab_call:
-    function: toolchain.build
-    install_compiler: "{{ jitterlab_install_packages | default(true) | bool }}"
-    xdp: "{{ responder_xdp | bool }}"
-  when: responder_binary | length == 0
+- name: Find the probe's place
+  jitterlab.lab.probe_info:
+    xdp: "{{ responder_xdp }}"
+  register: __responder
+  changed_when: ansible_check_mode and not responder_binary and not __responder.built | default(true)
 
-- name: Use a ready-built probe
+- name: Copy a ready-built probe
+  ansible.builtin.copy:
+    src: "{{ responder_binary }}"
+    dest: "{{ __responder.path }}"
+    mode: "0755"
   when: responder_binary | length > 0
-  block:
-    - name: Find its place
-      jitterlab_call: {function: toolchain.locate}
-      register: __responder_place
 
-    - name: Copy it
-      ansible.builtin.copy:
-        src: "{{ responder_binary }}"
-        dest: "{{ __responder_place.path }}"
-        mode: "0755"
+- name: Build the probe
+  ansible.builtin.include_tasks: build.yml
+  when: responder_binary | length == 0 and not __responder.built

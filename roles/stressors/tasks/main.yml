@@ -1,5 +1,7 @@
 - name: Install the missing stressors
-  jitterlab_call:
-    function: toolchain.install
-    programs: "{{ stressors_programs }}"
+  ansible.builtin.include_role:
+    name: jitterlab.lab.packages
+    rolespec_validate: false
+  vars:
+    packages_programs: "{{ stressors_programs }}"
   when: jitterlab_install_packages | default(true) | bool

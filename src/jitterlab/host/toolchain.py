@@ -1,19 +1,17 @@
-"""Builds the probe on the host, and says which tools the host lacks."""
+"""Where the probe is on a host, and which programs the host lacks."""
 
 from __future__ import annotations
 
-import contextlib
 import hashlib
 import os
-import shutil
-import tempfile
 from pathlib import Path
 from typing import Any
 
+from jitterlab.common.catalog.tools import Family, packages_of
 from jitterlab.common.errors import LabError
+from jitterlab.common.messages.boot import Installer, ProbePlace, Programs, package_diff
 from jitterlab.common.shell import APT_GET, run, which
 from jitterlab.host.api import Host, endpoint
-from jitterlab.host.lock import exclusive
 
 _PACKAGES = {
     "apt-get": {
@@ -32,6 +30,7 @@ _PACKAGES = {
     },
 }
 """The programs whose package has another name."""
+_FAMILIES: dict[str, Family] = {"apt-get": "debian", "dnf": "redhat"}
 _XDP_NAME = "jitterprobe-xdp"
 
 
@@ -74,6 +73,45 @@ def _has_libxdp() -> bool:
     return True
 
 
+def installer(family: Family, files: bool = False) -> Installer:
+    """Which of the packages role's ways suits this host.
+
+    Ansible's apt module needs python3-apt, which a host without a mirror cannot get and restoring
+    would have to take away. Of files, it cannot install two that need each other, and the dnf
+    module takes unsigned ones only by checking no signature at all.
+    """
+    if family == "redhat":
+        return "dnf-files" if files else "dnf"
+    has_bindings = os.path.isdir("/usr/lib/python3/dist-packages/apt")
+    return "apt" if has_bindings and not files else "apt-get"
+
+
+def order_programs(host: Host, programs: list[str], allow_install: bool) -> Programs:
+    lacking = missing(programs)
+    family = next((family for tool, family in _FAMILIES.items() if which(tool)), None)
+    packages = packages_of(lacking, family) if family and allow_install else []
+    return Programs(
+        installer=installer(family) if family and packages and not host.check_mode else None,
+        packages=packages,
+        repository=None,
+        diff=package_diff([], packages),
+        missing=[] if packages else lacking,
+    )
+
+
+def probe_place(host: Host, xdp: bool) -> ProbePlace:
+    binary = probe_path(host)
+    if not host.check_mode:
+        binary.parent.mkdir(parents=True, exist_ok=True)
+    return ProbePlace(
+        built=is_built(host, xdp),
+        path=str(binary),
+        xdp_path=str(binary.with_name(_XDP_NAME)),
+        source=str(host.bundle / "responder"),
+        jobs=os.cpu_count() or 1,
+    )
+
+
 @endpoint
 def install(host: Host, programs: list[str]) -> dict[str, Any]:
     """Install the packages of whichever programs are missing, with apt or dnf."""
@@ -91,44 +129,3 @@ def install(host: Host, programs: list[str]) -> dict[str, Any]:
     else:
         run("dnf", "install", "-y", *packages, timeout=3600)
     return {"changed": True, "packages": packages, "missing": missing(programs)}
-
-
-@endpoint
-def locate(host: Host) -> dict[str, Any]:
-    binary = probe_path(host)
-    if not host.check_mode:
-        binary.parent.mkdir(parents=True, exist_ok=True)
-    return {"path": str(binary), "built": binary.exists()}
-
-
-@endpoint
-def build(host: Host, install_compiler: bool, xdp: bool = False) -> dict[str, Any]:
-    """Build the probe, unless this source has been built here before.
-
-    A host that cannot get libxdp builds without it, and skips the cells that need it.
-    """
-    binary = probe_path(host)
-    if (built := is_built(host, xdp)) or host.check_mode:
-        return {"changed": not built}
-    if install_compiler:
-        install(host, ["cc", "make"])
-    changed = _make(host, binary)
-    if xdp and install_compiler:
-        with contextlib.suppress(LabError):
-            install(host, ["libxdp"])
-    if xdp and _has_libxdp():
-        changed |= _make(host, binary.with_name(_XDP_NAME), "XDP=1")
-    return {"changed": changed}
-
-
-def _make(host: Host, binary: Path, *variables: str) -> bool:
-    binary.parent.mkdir(parents=True, exist_ok=True)
-    with exclusive(binary.parent), tempfile.TemporaryDirectory(dir=binary.parent) as objects:
-        if binary.exists():
-            return False
-        jobs, source = f"-j{os.cpu_count() or 1}", host.bundle / "responder"
-        run("make", jobs, "-C", source, f"BUILD={objects}", *variables, timeout=1800)
-        with open(Path(objects, "jitterprobe"), "rb") as built:
-            os.fsync(built.fileno())
-        shutil.move(built.name, binary)
-    return True
