@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from jitterlab.common import built
 from jitterlab.control.provision import TuningAction
-from jitterlab.host.boot import built
 
 
 class ActionModule(TuningAction):

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
+from jitterlab.common import built
 from jitterlab.control.boot import checked_recipe
 from jitterlab.errors import InputError
-from jitterlab.host.boot import built
 from jitterlab.kernel.recipe import recipe_of
 from jitterlab.plan.planner import plan_experiment
 from jitterlab.plan.profiles import check_settings, load_profile, needs_reboot

@@ -12,10 +12,10 @@ from pathlib import Path
 from filelock import FileLock
 
 from jitterlab.cache import cache_folder, tail
+from jitterlab.common.built import ARCHITECTURE
 from jitterlab.common.shell import run, tool_path, which
 from jitterlab.common.units import format_span
 from jitterlab.errors import InputError, LabError
-from jitterlab.host.boot.built import ARCHITECTURE
 from jitterlab.kernel import kconfig, package, tree
 from jitterlab.kernel.recipe import Recipe
 

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from jitterlab.common import built
 from jitterlab.errors import InputError
-from jitterlab.host.boot import built
 from jitterlab.kernel import kconfig
 from jitterlab.kernel.settings import DEFAULT_SOURCE
 

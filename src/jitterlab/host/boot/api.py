@@ -6,10 +6,11 @@ import contextlib
 import shutil
 from typing import Any
 
+from jitterlab.common import built
 from jitterlab.common.errors import LabError
 from jitterlab.host import lock
 from jitterlab.host.api import Host, endpoint
-from jitterlab.host.boot import built, install, readings, status, switch
+from jitterlab.host.boot import install, readings, status, switch
 from jitterlab.host.boot.machine import Machine
 from jitterlab.host.boot.plan import Plan
 

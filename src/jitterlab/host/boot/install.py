@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from jitterlab.common import built
 from jitterlab.common.errors import InputError, LabError
-from jitterlab.host.boot import built, kernels, packages, switch
+from jitterlab.host.boot import kernels, packages, switch
 from jitterlab.host.boot.plan import Plan
 
 # After an installation that was cut short, any other new package may be the user's.

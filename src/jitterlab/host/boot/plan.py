@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
+from jitterlab.common import built
 from jitterlab.common.errors import InputError, LabError, unknown_name
-from jitterlab.host.boot import built, kernels, loaders, packages
+from jitterlab.host.boot import kernels, loaders, packages
 from jitterlab.host.boot.journal import Journal
 from jitterlab.host.boot.loaders.base import Loader
 from jitterlab.host.boot.machine import Machine

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from jitterlab.common import built
 from jitterlab.common.errors import InputError
-from jitterlab.host.boot import built
 from jitterlab.host.boot.plan import Plan
 from jitterlab.host.tuning.cpus import parse_list
 

@@ -82,7 +82,8 @@ def placement(host: Host, settings: names.Settings, context: Context) -> Placeme
 
 
 def _boot_readings(host: Host, target: Target) -> list[dict[str, Any]]:
-    from jitterlab.host.boot import built, status  # Slow to import, and often not needed.
+    from jitterlab.common import built
+    from jitterlab.host.boot import status  # Slow to import, and often not needed.
 
     found = status.readings(host, target.get("kernel"), target.cmdline())
     return found + built.readings(target.settings, system.read("/proc/sys/kernel/osrelease") or "")

@@ -1,4 +1,4 @@
-"""Recognising the kernels that the controller builds. The controller uses this too.
+"""Recognising the kernels that the controller builds.
 
 A build's name, ``jitterlab-FLAVOUR-TAG-BASE``, ends its release and names its package file. TAG
 stands for the profile's settings and BASE for the minimal configuration.
