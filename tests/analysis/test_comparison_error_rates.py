@@ -12,9 +12,9 @@ import pytest
 from jitterlab.analysis.contrast import (
     BETTER,
     SAME,
+    UNKNOWN,
     WORSE,
     contrast_repeats,
-    overall,
     resolved_tails,
 )
 from jitterlab.analysis.effects import HARMS, HELPS, effect_of
@@ -33,6 +33,11 @@ EQUAL = {
     "unsteady": System(slow=0.004, late=0.004, lost=0.002, unsteady=1),
     "unsteady and bursty": System(late=0.01, lengths=(1, 30), unsteady=1),
 }
+
+
+def overall(findings):
+    words = {finding.verdict for finding in findings}
+    return next(word for word in (WORSE, UNKNOWN, BETTER, SAME) if word in words)
 
 
 @pytest.fixture(autouse=True)

@@ -9,8 +9,6 @@ import pandas as pd
 import pytest
 
 import jitterlab
-from jitterlab.analysis.cells import load
-from jitterlab.analysis.contrast import contrast, overall
 from jitterlab.store.measurements import Figures, Histogram
 from support.runs import cli, imported, latencies, measured
 
@@ -91,8 +89,6 @@ def test_one_slot_in_a_thousand_at_20_ms_is_a_regression(a, tmp_path):
     rows, _ = compare(a, b, code=1)
     assert (rows["p99"]["verdict"], rows["misses"]["verdict"]) == ("no difference shown", "worse")
     assert compare(b, a, code=0)[0]["misses"]["verdict"] == "better"
-    found = contrast(load(a), load(b), metric="response", deadline_ns=MS)
-    assert overall(found) == "worse"
 
 
 def test_a_deep_tail_within_the_deadline_is_a_regression(a, tmp_path):

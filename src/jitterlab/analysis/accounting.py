@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from jitterlab.common.shares import VECTORS
 from jitterlab.errors import InputError
-from jitterlab.host.tracing.tracefs import VECTORS
 from jitterlab.store.run import Run
 from jitterlab.store.traces import read_accounting
 

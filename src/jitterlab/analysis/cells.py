@@ -1,15 +1,6 @@
 """Runs grouped into cells, the repeats of one condition on one bench, and the ledger's word.
 
-With ``runs = load(paths)``, and ``accept`` for ``--accept-discarded``:
-
-- ``cell.objections(accept)`` lists the ``Objection(code, text)`` that withhold green from a cell,
-  and ``objections(runs, accept)`` all that withhold it from the whole, each text naming its cell
-  or campaign. Green needs an empty list. ``jitterlab.store.ledger`` lists the codes.
-- ``cell.discarded`` and ``discarded(runs)`` list the attempts that a retry has replaced.
-- ``ledger_notes(runs, accept)`` has the sentences that every output shows, green or not: each
-  discarded attempt, the use of the option, copies, and runs picked out of a campaign.
-
-``verdict.judge`` does all this itself, and takes ``accept_discarded`` among its ``options``.
+Green needs an empty list of ``objections``, and every output shows the ``ledger_notes``.
 """
 
 from __future__ import annotations
@@ -22,6 +13,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from jitterlab.ablation import level_label
+from jitterlab.common.remarks import Remark
 from jitterlab.errors import InputError, unknown_name
 from jitterlab.store.find import PathLike, find_runs
 from jitterlab.store.ledger import (
@@ -58,7 +50,7 @@ class MeasuredCell:
 
     @property
     def emulated(self) -> bool:
-        return any(run.record.origin.get("kind") == "emulated" for run in self.runs)
+        return any_emulated(self.runs)
 
     @property
     def marks(self) -> list[str]:
@@ -187,13 +179,17 @@ def ledger_notes(runs: Sequence[Run], accept_discarded: bool = False) -> list[st
     return notes
 
 
+def any_emulated(runs: Iterable[Run]) -> bool:
+    return any(run.record.origin.get("kind") == "emulated" for run in runs)
+
+
 def marks_of(run: Run) -> list[str]:
-    return short_marks(run.record.origin.get("kind"), run.record.flags)
+    return short_marks(run.record.origin.get("kind"), run.record.coded_flags)
 
 
-def short_marks(origin: str | None, flags: Sequence[str]) -> list[str]:
-    """An origin other than measured, and the flags. One that is a sentence shows as ``flagged``."""
-    words = ["flagged" if " " in flag else flag for flag in flags]
+def short_marks(origin: str | None, flags: Sequence[Remark]) -> list[str]:
+    """An origin other than measured, and the flags. One that is no mark shows as ``flagged``."""
+    words = [flag.text if flag.is_mark else "flagged" for flag in flags]
     return unique([origin, *words] if origin and origin != "measured" else words)
 
 
@@ -239,7 +235,7 @@ def _natural_order(run: Run) -> list[list[str | int]]:
     record = run.record
     texts = [factor_label(record.factors), record.bench or "", str(record.repeat), record.run]
     return [
-        [int(part) if place % 2 else part for place, part in enumerate(re.split(r"(\d{1,18})", t))]
+        [int(word) if place % 2 else word for place, word in enumerate(re.split(r"(\d{1,18})", t))]
         for t in texts
     ]
 

@@ -1,21 +1,19 @@
 """Two groups of repeats, figure by figure: is B worse than A?
 
-    findings = contrast(runs_a, runs_b, metric="response", deadline_ns=1_000_000)
-
 Each group is the valid repeats of one condition. Pairing cells, and accounting for the runs that
 are not there, is the caller's job.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import sqrt
 
+from jitterlab.analysis.cells import any_emulated
 from jitterlab.analysis.distribution import Distribution
 from jitterlab.analysis.gaps import worst_gap_ns
 from jitterlab.analysis.intervals import (
-    DEFAULT_TOLERANCE,
     LEAST_BEYOND,
     MEDIAN,
     TAILS,
@@ -28,9 +26,8 @@ from jitterlab.analysis.intervals import (
 from jitterlab.analysis.misses import Misses, count_misses
 from jitterlab.analysis.platform_stalls import platform_stalls
 from jitterlab.analysis.rates import Count, count_of, rate_ratio, slot_ratio
-from jitterlab.analysis.repeats import Repeat, measure
+from jitterlab.analysis.repeats import Repeat
 from jitterlab.analysis.stretches import stretches_of
-from jitterlab.store.run import Run
 
 WORSE, BETTER, SAME, UNKNOWN = "worse", "better", "no difference shown", "cannot tell"
 MISSES, LOSS = "misses", "loss"
@@ -49,28 +46,13 @@ class Finding:
     by_stretches: bool = False  # Stretches of two lone runs stood in for repeats.
 
 
-def contrast(
-    a: Sequence[Run],
-    b: Sequence[Run],
-    *,
-    metric: str,
-    deadline_ns: int | None,
-    tail: float | None = None,
-    alpha: float = 0.05,
-    tolerance: float = DEFAULT_TOLERANCE,
-) -> list[Finding]:
-    """``contrast_repeats``, for runs that are compared only once."""
-    in_a, in_b = ([measure(run, metric, deadline_ns, tail) for run in side] for side in (a, b))
-    return contrast_repeats(in_a, in_b, tail=tail, alpha=alpha, tolerance=tolerance)
-
-
 def contrast_repeats(
     a: Repeats, b: Repeats, *, tail: float | None, alpha: float, tolerance: float
 ) -> list[Finding]:
     """The median, each tail that the data resolves, misses and loss.
 
     Together they show a false difference with chance ``alpha`` at most. The median, the tails and
-    the counts take equal parts of it.
+    the counts take equal portions of it.
     """
     stretches = [stretches_of(side[0]) for side in (a, b)] if len(a) == len(b) == 1 else []
     if not all(stretches):
@@ -92,12 +74,6 @@ def contrast_repeats(
     if LOSS in counted:
         findings.append(contrast_counts(a, b, LOSS, alpha / len(counted), tolerance))
     return with_doubts(findings, {"A": a, "B": b})
-
-
-def overall(findings: Iterable[Finding]) -> str:
-    """The gravest verdict. B is better only if nothing is worse or in doubt."""
-    words = {finding.verdict for finding in findings}
-    return next((word for word in (WORSE, UNKNOWN, BETTER, SAME) if word in words), UNKNOWN)
 
 
 def resolved_tails(repeats: Repeats) -> list[float]:
@@ -125,13 +101,13 @@ def contrast_percentile(
 ) -> Finding:
     """A repeat that lacks the figure is never left out: it may be the worst."""
     figure = percentile_name(percentile)
-    seen = [[observe(part, percentile) for part in side] for side in stretches] or [
+    seen = [[observe(piece, percentile) for piece in side] for side in stretches] or [
         [observe(r.figures, percentile, r.overflow_ns) for r in side] for side in (a, b)
     ]
     in_a, in_b = ([one for one in side if one] for side in seen)
     if len(in_a) + len(in_b) < sum(map(len, seen)):
-        part = "stretch" if stretches else "repeat"
-        lack = f"{figure} is unknown, or has under {LEAST_BEYOND} slots above it in a {part}"
+        piece = "stretch" if stretches else "repeat"
+        lack = f"{figure} is unknown, or has under {LEAST_BEYOND} slots above it in a {piece}"
         return Finding(figure, None, UNKNOWN, lack, bool(stretches))
     found = ratio(in_a, in_b, alpha)
     verdict, reason = _judge_percentile(found, in_a, in_b, tolerance)
@@ -169,7 +145,7 @@ def with_doubts(findings: Sequence[Finding], sides: dict[str, Repeats]) -> list[
     ``sides`` holds A and then B, under the names that the reasons call them by.
     """
     (name_a, a), (name_b, b) = sides.items()
-    if any(repeat.run.record.origin.get("kind") == "emulated" for repeat in [*a, *b]):
+    if any_emulated(repeat.run for repeat in [*a, *b]):
         return [_doubted(finding, "emulated timing gets no verdict") for finding in findings]
     on_a, on_b = _platform_doubt(name_a, a), _platform_doubt(name_b, b)
     new_stall = _new_stall(name_a, a, name_b, b)
@@ -189,8 +165,8 @@ def percentile_name(percentile: float) -> str:
     return f"p{percentile:.10g}"
 
 
-def _resolved(parts: Sequence[Distribution]) -> list[float]:
-    return [TAILS[0], *(p for p in TAILS[1:] if all(resolves(part, p) for part in parts))]
+def _resolved(pieces: Sequence[Distribution]) -> list[float]:
+    return [TAILS[0], *(p for p in TAILS[1:] if all(resolves(piece, p) for piece in pieces))]
 
 
 def _judge_percentile(

@@ -57,10 +57,10 @@ def nearest_rank(percentile: float, count: int) -> int:
 def combine(
     pool: Callable[[list[_Number]], _Number], values: Iterable[_Number | None]
 ) -> _Number | None:
-    """Pool figures. One unknown part makes the result unknown."""
-    parts = list(values)
-    known = [value for value in parts if value is not None]
-    return pool(known) if known and len(known) == len(parts) else None
+    """Pool figures. One unknown piece makes the result unknown."""
+    pieces = list(values)
+    known = [value for value in pieces if value is not None]
+    return pool(known) if known and len(known) == len(pieces) else None
 
 
 def plain_blocks(run: Run, metric: str) -> Iterable[Block]:
@@ -169,27 +169,27 @@ def histogram_threads(run: Run) -> Iterator[Distribution]:
         groups.setdefault(None if None in said else number, []).extend(bins.items())
     for thread, rows in groups.items():
         values, counts = np.array(rows, np.int64).reshape(-1, 2).T
-        part = Distribution(**vars(said.get(thread, Figures(thread))), bin_ns=histogram.bin_ns)
-        part.values, part.counts = merge_counts([(values, counts)])
-        if part.overflows is None and part.count is not None:
-            part.overflows = max(0, part.count - int(counts.sum()))
-        part.count = int(counts.sum()) + (part.overflows or 0)
-        yield part
+        piece = Distribution(**vars(said.get(thread, Figures(thread))), bin_ns=histogram.bin_ns)
+        piece.values, piece.counts = merge_counts([(values, counts)])
+        if piece.overflows is None and piece.count is not None:
+            piece.overflows = max(0, piece.count - int(counts.sum()))
+        piece.count = int(counts.sum()) + (piece.overflows or 0)
+        yield piece
 
 
 def _of_histograms(runs: Sequence[Run], percentiles: Sequence[float]) -> Distribution:
-    parts = [part for run in runs for part in histogram_threads(run)]
-    for part in parts:
-        if len(part.values) and part.min_ns is None:
-            part.min_ns = int(part.values[0])
-        if len(part.values) and part.max_ns is None and not part.overflows:
-            part.max_ns = int(part.values[-1])
-    result = _pooled(parts)
+    pieces = [piece for run in runs for piece in histogram_threads(run)]
+    for piece in pieces:
+        if len(piece.values) and piece.min_ns is None:
+            piece.min_ns = int(piece.values[0])
+        if len(piece.values) and piece.max_ns is None and not piece.overflows:
+            piece.max_ns = int(piece.values[-1])
+    result = _pooled(pieces)
     result.percentiles_ns = {}
-    if not parts:
+    if not pieces:
         return result
-    result.values, result.counts = merge_counts([(p.values, p.counts) for p in parts])
-    result.bin_ns = max(part.bin_ns for part in parts)
+    result.values, result.counts = merge_counts([(p.values, p.counts) for p in pieces])
+    result.bin_ns = max(piece.bin_ns for piece in pieces)
     cumulative = np.cumsum(result.counts)
     if len(cumulative):
         result.mean_ns = float(np.average(result.values, weights=result.counts))
@@ -204,17 +204,17 @@ def _of_histograms(runs: Sequence[Run], percentiles: Sequence[float]) -> Distrib
     return result
 
 
-def _pooled(parts: Sequence[Figures]) -> Distribution:
-    """What follows from the parts' figures. Percentiles of several parts do not."""
-    filled = [part for part in parts if part.count != 0]
+def _pooled(pieces: Sequence[Figures]) -> Distribution:
+    """What follows from the pieces' figures. Percentiles of several pieces do not."""
+    filled = [piece for piece in pieces if piece.count != 0]
     result = Distribution(
-        count=combine(sum, (part.count for part in parts)),
-        min_ns=combine(min, (part.min_ns for part in filled)),
-        max_ns=combine(max, (part.max_ns for part in filled)),
-        overflows=combine(sum, (part.overflows for part in parts)),
+        count=combine(sum, (piece.count for piece in pieces)),
+        min_ns=combine(min, (piece.min_ns for piece in filled)),
+        max_ns=combine(max, (piece.max_ns for piece in filled)),
+        overflows=combine(sum, (piece.overflows for piece in pieces)),
     )
     if len(filled) == 1:
         result.mean_ns, result.percentiles_ns = filled[0].mean_ns, dict(filled[0].percentiles_ns)
-    elif result.count and all(part.mean_ns is not None for part in filled):
+    elif result.count and all(piece.mean_ns is not None for piece in filled):
         result.mean_ns = sum((p.mean_ns or 0) * (p.count or 0) for p in filled) / result.count
     return result

@@ -47,14 +47,14 @@ def effect_of(
     counted = any_counted([*full, *without], figure)
     others = len(shallow) + counted
     half = alpha / 2 if others else alpha
-    part = half / max(1, others)
+    portion = half / max(1, others)
     findings = [contrast_percentile(full, without, deepest, half, tolerance)]
     if counted or figure == MISSES:
-        findings.append(contrast_counts(full, without, figure, part, tolerance))
+        findings.append(contrast_counts(full, without, figure, portion, tolerance))
     tail, misses = findings[0].ratio, findings[1].ratio if findings[1:] else None
     if len(full) == len(without) == 1:
         return Effect(UNKNOWN, "an effect needs repeats", tail, misses)
-    lesser = (contrast_percentile(full, without, p, part, tolerance) for p in shallow)
+    lesser = (contrast_percentile(full, without, p, portion, tolerance) for p in shallow)
     findings += [finding for finding in lesser if finding.verdict == WORSE]
     word, reason = _weigh(with_doubts(findings, {"the full profile": full, "these runs": without}))
     if word == HARMS and _longest_gap(without) > _longest_gap(full) * (1 + tolerance):

@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from jitterlab.analysis.distribution import combine, describe, plain_blocks
-from jitterlab.store.record import UNCOUNTED
+from jitterlab.common.remarks import Flag
 from jitterlab.store.run import Block, Run
 
 _NEVER = np.iinfo(np.int64).max
@@ -88,7 +88,7 @@ def _measure(run: Run) -> int | None:
     if run.from_probe:
         return _longest(run.blocks("response", ["time_ns"]), _probe_slot_ns(run))
     record, origin = run.record, run.record.origin
-    if run.form is None or {"no-footer", UNCOUNTED} & set(record.flags):
+    if run.form is None or record.has_flag(Flag.NO_FOOTER, Flag.UNCOUNTED):
         return None
     if origin.get("log_format", origin.get("tool")) in _WAKEUP_TOOLS:
         column = (origin.get("options") or record.requested.get("probe") or {}).get("column")

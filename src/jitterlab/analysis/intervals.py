@@ -47,7 +47,9 @@ class Ratio:
         """1 or -1 if B is surely higher or lower by more than the tolerance; None if unknown."""
         if self.low is None or self.high is None:
             return None
-        return (self.low > 1 + tolerance) - (self.high < 1 / (1 + tolerance))
+        if self.low > 1 + tolerance:
+            return 1
+        return -1 if self.high < 1 / (1 + tolerance) else 0
 
 
 def check_options(tail: float | None, tolerance: float) -> None:

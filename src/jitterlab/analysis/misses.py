@@ -19,7 +19,7 @@ from jitterlab.analysis.distribution import (
 )
 from jitterlab.analysis.tally import Ints
 from jitterlab.store.measurements import Figures, Outcome
-from jitterlab.store.run import Run
+from jitterlab.store.run import Block, Run
 
 # Misses with at most this many good slots between them are one burst. The widest gap is used
 # at which the bursts still stand apart, that is, cover no more than this share of the run.
@@ -95,72 +95,76 @@ def count_marks(blocks: Iterable[Marks]) -> Misses:
     )
 
 
-def count_misses(run: Run, metric: str, deadline_ns: int) -> Misses:
+def missed_slots(block: Block, deadline_ns: int) -> NDArray[np.bool_]:
     """Values above the deadline are misses, and so are lost and skipped slots."""
+    missed = block.value_ns > deadline_ns
+    if block.absent is not None:
+        missed &= ~block.absent
+    if block.outcome is not None:
+        missed |= block.outcome >= int(Outcome.LOST)
+    return missed
+
+
+def count_misses(run: Run, metric: str, deadline_ns: int) -> Misses:
     absent_rows = 0
 
     def marks() -> Iterator[Marks]:
         nonlocal absent_rows
         for block in run.blocks(metric, ["outcome", "thread"]):
-            missed = block.value_ns > deadline_ns
-            if block.absent is not None:
-                missed &= ~block.absent
             if block.outcome is not None:
-                absent = block.outcome >= int(Outcome.LOST)
-                absent_rows += int(np.count_nonzero(absent))
-                missed |= absent
-            yield missed, block.thread
+                absent_rows += int(np.count_nonzero(block.outcome >= int(Outcome.LOST)))
+            yield missed_slots(block, deadline_ns), block.thread
 
     if run.form == "samples":
         result = count_marks(marks())
     elif run.form == "histogram":
         limit_ns = run.record.data.get("limit_ns")
-        result = pool([_of_bins(part, deadline_ns, limit_ns) for part in histogram_threads(run)])
+        result = pool([_of_bins(piece, deadline_ns, limit_ns) for piece in histogram_threads(run)])
     else:
-        result = pool([_of_figures(part, deadline_ns) for part in tool_figures(run)])
+        result = pool([_of_figures(piece, deadline_ns) for piece in tool_figures(run)])
     stated = sum(int(run.record.counts.get(name) or 0) for name in ("lost", "skipped"))
     unplaced = max(0, stated - absent_rows)
     return pool([result, Misses(unplaced, unordered_least=unplaced, unordered_most=unplaced)])
 
 
-def pool(parts: Sequence[Misses]) -> Misses:
+def pool(pieces: Sequence[Misses]) -> Misses:
     return Misses(
-        slots=combine(sum, [0, *(part.slots for part in parts)]),
-        ordered=sum(part.ordered for part in parts),
-        squares=sum(part.squares for part in parts),
-        largest_burst=max((part.largest_burst for part in parts), default=0),
-        longest_run=max((part.longest_run for part in parts), default=0),
-        unordered_least=sum(part.unordered_least for part in parts),
-        unordered_most=combine(sum, [0, *(part.unordered_most for part in parts)]),
+        slots=combine(sum, [0, *(piece.slots for piece in pieces)]),
+        ordered=sum(piece.ordered for piece in pieces),
+        squares=sum(piece.squares for piece in pieces),
+        largest_burst=max((piece.largest_burst for piece in pieces), default=0),
+        longest_run=max((piece.longest_run for piece in pieces), default=0),
+        unordered_least=sum(piece.unordered_least for piece in pieces),
+        unordered_most=combine(sum, [0, *(piece.unordered_most for piece in pieces)]),
     )
 
 
-def _of_bins(part: Distribution, deadline_ns: int, limit_ns: int | None) -> Misses:
-    least = int(part.counts[part.values > deadline_ns].sum())
-    most = int(part.counts[part.values + part.bin_ns - 1 > deadline_ns].sum())
-    if limit_ns is None and len(part.values):
-        limit_ns = int(part.values[-1]) + part.bin_ns
+def _of_bins(piece: Distribution, deadline_ns: int, limit_ns: int | None) -> Misses:
+    least = int(piece.counts[piece.values > deadline_ns].sum())
+    most = int(piece.counts[piece.values + piece.bin_ns - 1 > deadline_ns].sum())
+    if limit_ns is None and len(piece.values):
+        limit_ns = int(piece.values[-1]) + piece.bin_ns
     if limit_ns is not None and limit_ns > deadline_ns:
-        least += part.overflows or 0
-    elif part.max_ns is not None and part.max_ns > deadline_ns:
+        least += piece.overflows or 0
+    elif piece.max_ns is not None and piece.max_ns > deadline_ns:
         least = max(least, 1)
-    overflows_may_miss = part.max_ns is None or part.max_ns > deadline_ns
-    in_all = combine(sum, (most, part.overflows if overflows_may_miss else 0))
-    return Misses(part.count, unordered_least=least, unordered_most=combine(max, (in_all, least)))
+    overflows_may_miss = piece.max_ns is None or piece.max_ns > deadline_ns
+    in_all = combine(sum, (most, piece.overflows if overflows_may_miss else 0))
+    return Misses(piece.count, unordered_least=least, unordered_most=combine(max, (in_all, least)))
 
 
-def _of_figures(part: Figures, deadline_ns: int) -> Misses:
+def _of_figures(piece: Figures, deadline_ns: int) -> Misses:
     """The range of misses that a tool's extremes and percentiles leave open."""
-    known = {0.0: part.min_ns, **part.percentiles_ns, 100.0: part.max_ns}
+    known = {0.0: piece.min_ns, **piece.percentiles_ns, 100.0: piece.max_ns}
     points = {p: value for p, value in known.items() if value is not None}
-    if part.count is None:
+    if piece.count is None:
         exceeded = any(value > deadline_ns for value in points.values())
         return Misses(None, unordered_least=int(exceeded), unordered_most=None)
-    least, most = 0, part.count
-    for percentile, value in points.items() if part.count else ():
+    least, most = 0, piece.count
+    for percentile, value in points.items() if piece.count else ():
         # Tools round the rank of a percentile up or down; allow for both.
         if value > deadline_ns:
-            least = max(least, part.count - nearest_rank(percentile, part.count) + 1)
+            least = max(least, piece.count - nearest_rank(percentile, piece.count) + 1)
         else:
-            most = min(most, part.count - math.floor(percentile / 100 * part.count))
-    return Misses(part.count, unordered_least=least, unordered_most=max(least, most))
+            most = min(most, piece.count - math.floor(percentile / 100 * piece.count))
+    return Misses(piece.count, unordered_least=least, unordered_most=max(least, most))

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import bdtrc
 
+from jitterlab.analysis.misses import missed_slots
 from jitterlab.analysis.tally import Ints
-from jitterlab.store.measurements import Outcome
 from jitterlab.store.run import Block, Run
 
 # Of a run with more stalls, evenly spaced segments are kept.
@@ -37,7 +37,7 @@ class Stalls:
 class Period:
     period_ns: int
     stall_ns: int  # The median length of the stalls that keep it.
-    share: float  # Their part of all the waiting, in which a stall counts by its length squared.
+    share: float  # Their share of all the waiting, in which a stall counts by its length squared.
 
 
 class _Thread:
@@ -102,7 +102,7 @@ def find_stalls(run: Run, metric: str, deadline_ns: int) -> Stalls | None:
         times_ns = block.time_ns
         if times_ns is None:
             times_ns = slot_ns * thread.slots_of(block, slot_ns if oversleeps else None)
-        rows = np.flatnonzero(_missed(block, deadline_ns))
+        rows = np.flatnonzero(missed_slots(block, deadline_ns))
         if len(rows):
             due_ns = times_ns[rows]
             waited_ns = block.value_ns[rows]
@@ -130,15 +130,6 @@ def _by_thread(run: Run, metric: str) -> Iterator[tuple[int, Block]]:
             own = block.thread == number
             columns = {name: c[own] for name, c in vars(block).items() if c is not None}
             yield number, replace(block, **columns)
-
-
-def _missed(block: Block, deadline_ns: int) -> NDArray[np.bool_]:
-    missed = block.value_ns > deadline_ns
-    if block.absent is not None:
-        missed &= ~block.absent
-    if block.outcome is not None:
-        missed |= block.outcome >= int(Outcome.LOST)
-    return missed
 
 
 def _slot_ns(run: Run, block: Block) -> int:

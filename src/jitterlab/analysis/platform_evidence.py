@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from jitterlab.host.platform_counters import PlatformProof, Throttling
+from jitterlab.common.messages.proof import PlatformProof, Throttling
 from jitterlab.store.run import Run
 
 _REAL_TIME = ("SCHED_FIFO", "SCHED_RR", "SCHED_DEADLINE")

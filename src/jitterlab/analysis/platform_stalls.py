@@ -1,11 +1,5 @@
 """Did the platform stop the system: a hypervisor, a cgroup's CPU quota, or the firmware?
 
-    found = platform_stalls(cell.valid)    # Or (runs, deadline_ns, metric).
-    if found:
-        print(found.sentence)              # "stopped for 12 ms every 100 ms, and the hypervisor..."
-    if found and found.accounts_for_tail:
-        ...                                # These runs cannot tell one setting from another.
-
 A record is not blame: a period alone may be the system's own. Only ``accounts_for_tail`` says
 that the platform made the tail. It never turns a failure into a pass.
 """

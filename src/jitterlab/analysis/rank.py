@@ -25,7 +25,7 @@ from jitterlab.analysis.intervals import check_options
 from jitterlab.analysis.repeats import measure, tightest_deadline
 from jitterlab.analysis.requirement import DEFAULT_CONFIDENCE, check_confidence
 from jitterlab.analysis.summary import microseconds
-from jitterlab.analysis.verdict import FAIL, PASS, Judgement, deadline_metric, judge, overall
+from jitterlab.analysis.verdict import FAIL, PASS, Judgement, judge, overall
 from jitterlab.errors import InputError
 from jitterlab.store.run import Run
 
@@ -65,12 +65,8 @@ def rank_runs(
     if len(campaigns := unique(run.campaign or "" for run in runs)) > 1:
         raise InputError(f"rank takes one campaign, not {', '.join(campaigns)}")
     runs = [run for run in runs if AXIS in run.record.factors]
-    judged = {
-        run: judgement
-        for cell in into_cells(runs)
-        for judgement in [judge(cell, options, metric)]
-        for run in cell.runs
-    }
+    judgements = (judge(cell, options, metric) for cell in into_cells(runs))
+    judged = {run: judgement for judgement in judgements for run in judgement.cell.runs}
     conditions = conditions_of(runs)
     contexts = group(
         runs, lambda run: factor_label({k: v for k, v in conditions[run].items() if k != AXIS})
@@ -84,7 +80,7 @@ def rank_runs(
         if FULL not in variants or not variants[FULL].valid:
             result.objections.append(f"the full profile has no valid run {context}".strip())
             continue
-        name = metric or deadline_metric(variants[FULL].first)
+        name = metric or variants[FULL].first.deadline_metric
         valid = [run for cell in variants.values() for run in cell.valid]
         deadline_ns = options.get("deadline_ns") or tightest_deadline(valid, name)
         repeats = {

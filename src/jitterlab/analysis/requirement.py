@@ -49,13 +49,13 @@ def check_confidence(confidence: float) -> None:
 
 
 def requirement_of(run: Run, options: Mapping[str, Any]) -> Requirement | None:
-    """Each part comes from the first place that states it. None if no deadline is known."""
+    """Each term comes from the first place that states it. None if no deadline is known."""
     requested = run.record.requested
     deadline = {"deadline_ns": (requested.get("probe") or {}).get("deadline_ns") or None}
-    parts: dict[str, Any] = {
+    terms: dict[str, Any] = {
         field.name: source[field.name]
         for source in (deadline, requested.get("requirement") or {}, options)
         for field in fields(Requirement)
         if source.get(field.name) is not None
     }
-    return Requirement(**parts) if "deadline_ns" in parts else None
+    return Requirement(**terms) if "deadline_ns" in terms else None

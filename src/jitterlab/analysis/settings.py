@@ -8,7 +8,7 @@ from typing import Any
 from jitterlab.analysis.cells import plain, unique
 from jitterlab.store.run import Run
 
-# The parts of a host's proof that describe its set-up, and not the moment.
+# The keys of a host's proof that describe its set-up, and not the moment.
 _STEADY = ("kernel", "cmdline", "cpus", "sysctls", "qdiscs")
 _PER_RUN = ("port", "pid", "carrier_changes")
 
@@ -17,7 +17,7 @@ def recorded_settings(run: Run) -> dict[str, str]:
     """What was asked for, and under ``observed.`` what the hosts showed."""
     record = run.record
     requested = {k: v for k, v in record.requested.items() if k != "profile_settings"}
-    observed = {role: _steady_part(proof) for role, proof in record.proof.items()}
+    observed = {role: _steady_facts(proof) for role, proof in record.proof.items()}
     tree = {
         "origin": record.origin.get("kind"),
         "tool": record.origin.get("tool"),
@@ -42,7 +42,7 @@ def _either(values: Sequence[str | None]) -> str | None:
     return " / ".join(value for value in values if value is not None) or None
 
 
-def _steady_part(proof: Mapping[str, Any]) -> dict[str, Any]:
+def _steady_facts(proof: Mapping[str, Any]) -> dict[str, Any]:
     before = proof.get("before") or {}
     return {
         "host": proof.get("host"),

@@ -40,9 +40,9 @@ def stretches_of(repeat: Repeat) -> list[Distribution]:
 def _values_between(run: Run, metric: str, start: int, stop: int) -> Iterator[Ints]:
     first = 0
     for block in run.blocks(metric):
-        part = slice(max(0, start - first), stop - first)
-        values = block.value_ns[part]
-        yield values if block.absent is None else values[~block.absent[part]]
+        span = slice(max(0, start - first), stop - first)
+        values = block.value_ns[span]
+        yield values if block.absent is None else values[~block.absent[span]]
         first += len(block.value_ns)
         if first >= stop:
             return

@@ -49,6 +49,7 @@ def summarise(run: Run, metric: str | None = None) -> dict[str, Any]:
         "flags": record.flags,
         "reasons": record.reasons,
         "notes": [*record.origin.get("notes", []), *found.notes],
+        "flag_codes": [flag.code for flag in record.coded_flags],
     }
 
 

@@ -20,7 +20,7 @@ class Tally:
     def __init__(self, read: Callable[[], Iterable[Ints]]) -> None:
         self._read = read
         self._shift = 0
-        self._parts: list[tuple[Ints, Ints]] = []
+        self._pieces: list[tuple[Ints, Ints]] = []
         self.count, self.total = 0, 0.0
         dense = np.zeros(0, np.int64)  # Its last place takes the values that lie outside it.
         extremes: list[int] = []
@@ -37,8 +37,8 @@ class Tally:
             self._add(*np.unique(values, return_counts=True))
         seen = np.flatnonzero(dense[:-1] > 0)
         self._add(seen, dense[seen])
-        self._keys, self.counts = merge_counts(self._parts)
-        self._parts.clear()
+        self._keys, self.counts = merge_counts(self._pieces)
+        self._pieces.clear()
         self.min, self.max = min(extremes, default=None), max(extremes, default=None)
 
     @property
@@ -61,18 +61,18 @@ class Tally:
         return finer.at_ranks([rank])[0]
 
     def _add(self, values: Ints, counts: Ints) -> None:
-        self._parts.append((values >> self._shift, counts))
-        if sum(len(keys) for keys, _ in self._parts) > MAX_DISTINCT:
-            keys, counts = merge_counts(self._parts)
+        self._pieces.append((values >> self._shift, counts))
+        if sum(len(keys) for keys, _ in self._pieces) > MAX_DISTINCT:
+            keys, counts = merge_counts(self._pieces)
             while len(keys) > MAX_DISTINCT // 2:
                 self._shift += 1
                 keys, counts = merge_counts([(keys >> 1, counts)])
-            self._parts = [(keys, counts)]
+            self._pieces = [(keys, counts)]
 
 
-def merge_counts(parts: Sequence[tuple[Ints, Ints]]) -> tuple[Ints, Ints]:
+def merge_counts(pieces: Sequence[tuple[Ints, Ints]]) -> tuple[Ints, Ints]:
     """Join (values, counts) pairs into one, sorted and without repeated values."""
-    values, counts = (np.concatenate(column) for column in zip(*parts, strict=True))
+    values, counts = (np.concatenate(column) for column in zip(*pieces, strict=True))
     if not len(values):
         return values, counts
     order = np.argsort(values, kind="stable")

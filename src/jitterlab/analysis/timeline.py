@@ -26,11 +26,9 @@ class Timeline:
 
 def timeline(run: Run, metric: str, stretches: int) -> Timeline:
     def places(block: Block, first: int) -> Ints:
-        return (
-            np.arange(first, first + len(block.value_ns))
-            if block.time_ns is None
-            else block.time_ns
-        )
+        if block.time_ns is None:
+            return np.arange(first, first + len(block.value_ns))
+        return block.time_ns
 
     rows, ends = 0, []
     for block in run.blocks(metric, ["time_ns"]):

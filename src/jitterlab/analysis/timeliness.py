@@ -42,13 +42,13 @@ def timeliness(
     )
 
 
-def together(parts: Sequence[Timeliness]) -> Timeliness:
+def together(cells: Sequence[Timeliness]) -> Timeliness:
     """Several cells as one. The slots of a tool that counts no missing ones are left out."""
-    counted = [part for part in parts if part.missing is not None]
+    counted = [cell for cell in cells if cell.missing is not None]
     return Timeliness(
-        unique(deadline for part in parts for deadline in part.deadlines_ns),
-        parts[0].period_ns if parts else None,
-        combine(sum, (part.missing for part in counted)),
-        sum(part.slots for part in counted),
-        combine(max, (part.longest_gap_ns for part in parts)),
+        unique(deadline for cell in cells for deadline in cell.deadlines_ns),
+        cells[0].period_ns if cells else None,
+        combine(sum, (cell.missing for cell in counted)),
+        sum(cell.slots for cell in counted),
+        combine(max, (cell.longest_gap_ns for cell in cells)),
     )

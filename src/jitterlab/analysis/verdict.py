@@ -128,7 +128,7 @@ def _decide_rate(misses: Misses, need: Requirement) -> Verdict:
 def judge(cell: MeasuredCell, options: Mapping[str, Any], metric: str | None = None) -> Judgement:
     """Judge a cell's valid runs, and withhold a pass on any objection of the ledger's.
 
-    ``options`` has the parts of a requirement, and ``accept_discarded``.
+    ``options`` has the terms of a requirement, and ``accept_discarded``.
     """
     accept = bool(options.get("accept_discarded"))
     found, objections = _judge_figures(cell, options, metric), cell.objections(accept)
@@ -174,7 +174,7 @@ def _judge_figures(cell: MeasuredCell, options: Mapping[str, Any], metric: str |
         return Judgement(cell, Verdict(UNDECIDED, "no valid run"), need)
     if need is None:
         return Judgement(cell, Verdict(UNDECIDED, "no deadline is recorded; give --deadline"))
-    metric = metric or deadline_metric(cell.first)
+    metric = metric or cell.first.deadline_metric
     if not all(run.form and metric in run.metrics for run in cell.valid):
         return Judgement(cell, Verdict(UNDECIDED, f"no {metric} was recorded"), need)
     misses = pool([count_misses(run, metric, need.deadline_ns) for run in cell.valid])
@@ -222,11 +222,6 @@ def overall(words: Iterable[str]) -> str:
     """One failure fails the whole; a pass needs every cell to pass."""
     found = set(words)
     return FAIL if FAIL in found else PASS if found == {PASS} else UNDECIDED
-
-
-def deadline_metric(run: Run) -> str:
-    """A deadline runs from the slot's scheduled time, where the run recorded it."""
-    return run.deadline_metric
 
 
 def _failing_attempts(cell: MeasuredCell, need: Requirement, metric: str) -> list[Discarded]:

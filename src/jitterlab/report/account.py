@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from jitterlab.analysis.cells import ledger_notes, objections
 from jitterlab.analysis.verdict import Judgement
-from jitterlab.report.formats import Column, Table
+from jitterlab.report.formats import Column, Table, table_of
 from jitterlab.store.run import Run
 
 
@@ -25,14 +25,12 @@ def account_lines(runs: Sequence[Run], accept_discarded: bool = False) -> list[s
 
 def platform_table(judgements: Sequence[Judgement]) -> Table | None:
     """A row for each cell in which the platform stalled, or whose stalls have a period."""
-    rows = []
-    for judgement in judgements:
-        if found := judgement.platform:
-            blame = "yes" if found.accounts_for_tail else "not shown"
-            rows.append((judgement.cell.label, found.sentence, blame))
-    if not rows:
+    stalled = [(j.cell.label, j.platform) for j in judgements if j.platform]
+    if not stalled:
         return None
-    columns = zip(
-        ("cell", "stalls", "the platform made the tail"), zip(*rows, strict=True), strict=True
+    blame = ["yes" if found.accounts_for_tail else "not shown" for _, found in stalled]
+    return table_of(
+        Column("cell", [label for label, _ in stalled]),
+        Column("stalls", [found.sentence for _, found in stalled]),
+        Column("the platform made the tail", blame),
     )
-    return Table([Column(title, list(cells)) for title, cells in columns])

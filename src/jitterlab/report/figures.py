@@ -32,7 +32,7 @@ _STYLE = {
 
 
 def overview_image(rows: Sequence[Mapping[str, Any]], timeliness: Sequence[Timeliness]) -> str:
-    with _styled():
+    with styled():
         figure = Figure((_WIDTH_INCHES, 1.15 + 0.22 * len(rows)), layout="constrained")
         plots.draw_overview(figure.subplots(), rows, timeliness)
         return _data_url(figure)
@@ -41,7 +41,7 @@ def overview_image(rows: Sequence[Mapping[str, Any]], timeliness: Sequence[Timel
 def parts_image(rows: Sequence[Mapping[str, Any]], timeliness: Sequence[Timeliness]) -> str:
     """A panel for each selection of slots, each on its own scale. ``timeliness`` is by cell."""
     panels = group(rows, lambda row: row["of"])
-    with _styled():
+    with styled():
         figure = Figure(
             (_WIDTH_INCHES, 1.35 + 0.25 * len(rows) / len(panels)), layout="constrained"
         )
@@ -59,7 +59,7 @@ def cell_image(cell: MeasuredCell, metric: str, timeliness: Timeliness) -> str:
     """The histogram, the tail and, where there are samples, the time plot of a cell."""
     runs = shown_runs(cell)
     series = [plots.Curve("", pool_cell(cell, metric), timeliness)]
-    with _styled():
+    with styled():
         figure = Figure((_WIDTH_INCHES, 2.3))
         margins = {"left": 0.088, "right": 0.985, "top": 0.87, "bottom": 0.19, "wspace": 0.34}
         widths = (1, 1, 1.3) if runs[0].form == "samples" else (1, 1)
@@ -77,7 +77,7 @@ def spike_image(spike: Spike, options: Mapping[str, Any]) -> str:
     lanes = timeline.lanes_of(spike)
     need = requirement_of(spike.run, options)
     height = 0.65 + 0.4 * max(len(lanes), 3)
-    with _styled():
+    with styled():
         figure = Figure((_WIDTH_INCHES, height))
         margins = {"left": 0.13, "right": 0.81, "top": 1 - 0.1 / height, "bottom": 0.45 / height}
         ax = figure.subplots(gridspec_kw=margins)
@@ -86,7 +86,7 @@ def spike_image(spike: Spike, options: Mapping[str, Any]) -> str:
 
 
 @contextlib.contextmanager
-def _styled() -> Iterator[None]:
+def styled() -> Iterator[None]:
     style: Any = {**sns.axes_style("whitegrid"), **_STYLE}
     with matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")

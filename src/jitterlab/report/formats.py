@@ -50,6 +50,10 @@ class Table:
         return list(zip(*(column.cells for column in self.columns), strict=True))
 
 
+def table_of(*columns: Column | None) -> Table:
+    return Table([column for column in columns if column])
+
+
 def printable(text: object) -> str:
     """One line, with control characters spelt out so that no terminal or parser obeys them."""
     line = re.sub(r"[\t\r\n]+", " ", str(text))

@@ -6,6 +6,8 @@ those with the longest maximum or gap.
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from matplotlib.axes import Axes
 
 from jitterlab.analysis.cells import MeasuredCell, Paths, into_cells, load, unique
@@ -26,6 +28,7 @@ from jitterlab.report.wording import SELECTION_NAMES
 
 _MAX_ROWS = 40
 _MAX_CURVES = 10  # As many as there are colours.
+_Draw = Callable[[Axes, plots.Series, list[str]], None]
 
 
 def plot_overview(
@@ -43,22 +46,14 @@ def plot_histogram(
     paths: Paths, *, metric: str | None = None, ax: Axes | None = None, deadline: str | None = None
 ) -> Axes:
     """Log-count histograms, for the ten slowest cells."""
-    cells, title = _slowest(paths, metric, _MAX_CURVES)
-    series = _series(cells, metric, deadline)
-    ax = _axes(ax, title)
-    plots.draw_histogram(ax, series, _metrics(cells, metric))
-    return ax
+    return _plot_curves(plots.draw_histogram, paths, metric, ax, deadline)
 
 
 def plot_tail(
     paths: Paths, *, metric: str | None = None, ax: Axes | None = None, deadline: str | None = None
 ) -> Axes:
     """Tail curves, for the ten slowest cells."""
-    cells, title = _slowest(paths, metric, _MAX_CURVES)
-    series = _series(cells, metric, deadline)
-    ax = _axes(ax, title)
-    plots.draw_tail(ax, series, _metrics(cells, metric))
-    return ax
+    return _plot_curves(plots.draw_tail, paths, metric, ax, deadline)
 
 
 def plot_time(
@@ -82,7 +77,7 @@ def plot_parts(
     cells = {cell.label: cell for cell in into_cells(load(paths))}
     rows = [row for row in required_part_rows(list(cells.values())) if row["of"] == of]
     slowest = sorted(rows, key=lambda row: -row["response_us"])[:_MAX_ROWS]
-    title = f", the slowest {_MAX_ROWS} of {len(rows)} cells" * (len(rows) > _MAX_ROWS)
+    title = f", the slowest {_MAX_ROWS} of {len(rows)} cells" if len(rows) > _MAX_ROWS else ""
     rows = [row for row in rows if row in slowest]
     timeliness = _timeliness([cells[row["cell"]] for row in rows], deadline)
     ax = _axes(ax, SELECTION_NAMES[of] + title, height=1.9 + 0.25 * len(rows))
@@ -110,16 +105,18 @@ def _timeliness(cells: list[MeasuredCell], deadline: str | None) -> list[Timelin
     return [cell_timeliness(cell, options) for cell in cells]
 
 
-def _series(cells: list[MeasuredCell], metric: str | None, deadline: str | None) -> plots.Series:
-    named = len(_metrics(cells, metric)) > 1
-    return [
-        plots.Curve(
-            plots.literal(cell.label, [cell.first.record.metric] * named + shown_marks(cell)),
-            pool_cell(cell, metric),
-            timeliness,
-        )
-        for cell, timeliness in zip(cells, _timeliness(cells, deadline), strict=True)
-    ]
+def _plot_curves(
+    draw: _Draw, paths: Paths, metric: str | None, ax: Axes | None, deadline: str | None
+) -> Axes:
+    cells, title = _slowest(paths, metric, _MAX_CURVES)
+    metrics, series = _metrics(cells, metric), []
+    for cell, timeliness in zip(cells, _timeliness(cells, deadline), strict=True):
+        own_metric = [cell.first.record.metric] if len(metrics) > 1 else []
+        label = plots.literal(cell.label, own_metric + shown_marks(cell))
+        series.append(plots.Curve(label, pool_cell(cell, metric), timeliness))
+    ax = _axes(ax, title)
+    draw(ax, series, metrics)
+    return ax
 
 
 def _metrics(cells: list[MeasuredCell], metric: str | None) -> list[str]:

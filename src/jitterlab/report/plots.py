@@ -12,6 +12,7 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 
+from jitterlab.analysis.cells import unique
 from jitterlab.analysis.distribution import Distribution
 from jitterlab.analysis.parts import ALL_PARTS
 from jitterlab.analysis.summary import FIGURES
@@ -56,19 +57,19 @@ def draw_histogram(ax: Axes, series: Series, metrics: Sequence[str]) -> None:
         return
     low, high = _range(series)
     step = max(curve.found.bin_ns for curve in series)
-    knee = 1000 if low <= 0 else 1  # Evenly spaced on the axis that _time_scale chooses.
+    knee = 1000 if low <= 0 else 1  # Evenly spaced on the axis that time_scale chooses.
     first, last = np.arcsinh([low / knee, (high + step) / knee])
     spaced = np.sinh(np.linspace(first, last, _BINS)) * knee
     edges = np.unique(low + np.round((spaced - low) / step) * step)
     for place, curve in enumerate(series):
-        found, colour = curve.found, curve.colour or _colour(place)
+        found, colour = curve.found, curve.colour or nth_colour(place)
         counts, _ = np.histogram(found.values, edges, weights=found.counts)
         look = {"color": colour, "label": _legend_label(curve), "fill": len(series) == 1}
         ax.stairs(counts, edges / 1000, baseline=0, **look)
         _mark_overflows(ax, found, found.overflows or 0, colour)
     ax.set(yscale="log", ylabel="samples")
     ax.set_ylim(bottom=0.5, top=max(10, ax.get_ylim()[1]))
-    _plain_ticks(ax.yaxis)
+    plain_ticks(ax.yaxis)
     _finish(ax, series, metrics)
 
 
@@ -77,7 +78,7 @@ def draw_tail(ax: Axes, series: Series, metrics: Sequence[str]) -> None:
     if not _has_bins(ax, series):
         return
     for place, curve in enumerate(series):
-        found, colour, label = curve.found, curve.colour or _colour(place), _legend_label(curve)
+        found, colour, label = curve.found, curve.colour or nth_colour(place), _legend_label(curve)
         if not len(found.values):
             ax.plot([], [], color=colour, label=label)
             continue
@@ -92,7 +93,7 @@ def draw_tail(ax: Axes, series: Series, metrics: Sequence[str]) -> None:
             _level(ax, share, "missing", colour, side=0)
     ax.set(yscale="log", ylabel="share at least this slow")
     ax.set_ylim(bottom=min(0.08, ax.get_ylim()[0]), top=1.5)
-    _plain_ticks(ax.yaxis)
+    plain_ticks(ax.yaxis)
     _finish(ax, series, metrics)
 
 
@@ -102,7 +103,7 @@ def draw_time(ax: Axes, runs: Sequence[Run], metric: str, timeliness: Timeliness
     lines = [timeline(run, metric, max(1, _STRETCHES // len(runs))) for run in runs]
     lines = [line for line in lines if len(line.at)]
     if not lines:
-        _say(ax, "no samples in time order")
+        say(ax, "no samples in time order")
         note_missing(ax, timeliness)
         return
     starts = np.cumsum([0, *(line.at[-1] + line.at[0] for line in lines)])
@@ -117,9 +118,9 @@ def draw_time(ax: Axes, runs: Sequence[Run], metric: str, timeliness: Timeliness
     high = np.concatenate([line.high_ns for line in lines]) / 1000
     absent = at[np.concatenate([line.absent for line in lines]) > 0]
     strokes = np.column_stack([low, high, np.full(len(at), np.nan)]).ravel()
-    ax.plot(at.repeat(3), strokes, color=_colour(0), linewidth=0.9, solid_capstyle="round")
+    ax.plot(at.repeat(3), strokes, color=nth_colour(0), linewidth=0.9, solid_capstyle="round")
     dotted = np.union1d(np.argsort(-high)[:_DOTTED], np.flatnonzero(low == high))
-    ax.plot(at[dotted], high[dotted], ".", color=_colour(0), markersize=3.5)
+    ax.plot(at[dotted], high[dotted], ".", color=nth_colour(0), markersize=3.5)
     for start in starts[1:-1] if len(lines) <= 20 else ():
         ax.axvline(start / unit, color="0.4", linewidth=0.6, linestyle=":")
     if len(absent):
@@ -142,17 +143,17 @@ def draw_overview(
     """A line from the least to the greatest value of each row of ``cell_row``."""
     keys = (*FIGURES, "longest_gap_us")
     figures = {key: np.array([row[key] for row in rows], float) for key in keys}
-    metrics = list(dict.fromkeys(row["metric"] for row in rows))
+    metrics = unique(row["metric"] for row in rows)
     if metrics == ["period"]:  # A long period is the stall itself, and a gap is on another scale.
         del figures["longest_gap_us"]
     everything = np.concatenate(list(figures.values()))
     if np.isnan(everything).all():
-        _say(ax, "no figures")
+        say(ax, "no figures")
         return
     places = np.arange(len(rows))
     ax.hlines(places, figures["min_us"], figures["max_us"], color="0.6", linewidth=1.2)
     for place, (key, (label, marker)) in enumerate(_MARKERS.items()):
-        ax.plot(figures[key], places, marker, color=_colour(place), label=label, markersize=5)
+        ax.plot(figures[key], places, marker, color=nth_colour(place), label=label, markersize=5)
     if (gaps := figures.get("longest_gap_us")) is not None:
         ax.hlines(places, figures["max_us"], gaps, color="0.6", linewidth=0.8, linestyle=":")
         behind = {**deadlines.GAP_LOOK, "markersize": 10, "zorder": 1.9}
@@ -175,7 +176,7 @@ def draw_parts(
     for name in ALL_PARTS:
         widths = np.array([row[f"{name}_us"] for row in rows], float)
         if not np.isnan(widths).all():
-            look = {"color": _colour(_PART_COLOURS[name]), "linewidth": 0}
+            look = {"color": nth_colour(_PART_COLOURS[name]), "linewidth": 0}
             ax.barh(places, np.nan_to_num(widths), 0.7, left=left, label=METRIC_NAMES[name], **look)
             left = left + np.nan_to_num(widths)
     ax.set_yticks(places, [literal(row["cell"], row["marks"]) for row in rows])
@@ -187,15 +188,7 @@ def draw_parts(
     ax.set_xlabel(_axis_label("response"))
     ax.grid(axis="y", visible=False)
     ax.xaxis.set_major_locator(ticker.MaxNLocator(4, steps=(1, 2, 5, 10)))
-    _plain_ticks(ax.xaxis)
-
-
-def mark_linear(ax: Axes, which: str, timeliness: Sequence[Timeliness]) -> None:
-    """Draw the deadlines on a linear axis of microseconds that has its data already."""
-    places = deadlines.places_us(timeliness, "response")
-    highest = ax.dataLim.x1 if which == "x" else ax.dataLim.y1
-    reached = deadlines.within_reach(places, highest, deadlines.LINEAR_REACH)
-    deadlines.draw(ax, which, places, reached)
+    plain_ticks(ax.xaxis)
 
 
 def missing_by_row(ax: Axes, timeliness: Sequence[Timeliness]) -> None:
@@ -219,7 +212,7 @@ def _scale_with_deadlines(
     places = deadlines.places_us(timeliness, metric)
     reached = deadlines.within_reach(places, high_us)
     deadlines.draw(ax, which, places, reached, upright=rows)
-    _time_scale(ax, which, min([low_us, *reached]), max([high_us, *reached]))
+    time_scale(ax, which, min([low_us, *reached]), max([high_us, *reached]))
 
 
 def extent_us(series: Series, metric: str) -> tuple[float, float]:
@@ -233,7 +226,7 @@ def extent_us(series: Series, metric: str) -> tuple[float, float]:
 def _has_bins(ax: Axes, series: Series) -> bool:
     if any(len(curve.found.values) for curve in series):
         return True
-    _say(ax, "no samples")
+    say(ax, "no samples")
     if series:
         note_missing(ax, together([curve.timeliness for curve in series]))
     return False
@@ -281,7 +274,7 @@ def _finish(ax: Axes, series: Series, metrics: Sequence[str]) -> None:
     gaps = [deadlines.gap_us(curve.timeliness, metrics[0]) for curve in series]
     for place, (curve, gap) in enumerate(zip(series, gaps, strict=True)):
         if gap:
-            look = {"color": curve.colour or _colour(place), **deadlines.GAP_LOOK}
+            look = {"color": curve.colour or nth_colour(place), **deadlines.GAP_LOOK}
             ax.plot(gap, 0.9, transform=ax.get_xaxis_transform(), **look)
     timeliness = [curve.timeliness for curve in series]
     _scale_with_deadlines(ax, "x", *extent_us(series, metrics[0]), timeliness, metrics[0])
@@ -293,7 +286,7 @@ def _finish(ax: Axes, series: Series, metrics: Sequence[str]) -> None:
         note_missing(ax, timeliness[0])
 
 
-def _time_scale(ax: Axes, which: str, low: float, high: float) -> None:
+def time_scale(ax: Axes, which: str, low: float, high: float) -> None:
     axis, set_scale = (ax.xaxis, ax.set_xscale) if which == "x" else (ax.yaxis, ax.set_yscale)
     set_limits = ax.set_xlim if which == "x" else ax.set_ylim
     if low > 0 and high >= _LOG_FROM_RATIO * low:
@@ -308,10 +301,10 @@ def _time_scale(ax: Axes, which: str, low: float, high: float) -> None:
         axis.set_major_locator(ticker.MaxNLocator(5, steps=(1, 2, 5, 10)))
     if low >= 0 and min(ax.get_xlim() if which == "x" else ax.get_ylim()) < 0:
         set_limits(0, None, auto=None)  # Panels that share the axis may still widen it.
-    _plain_ticks(axis)
+    plain_ticks(axis)
 
 
-def _plain_ticks(axis: Axis) -> None:
+def plain_ticks(axis: Axis) -> None:
     def label(value: float, _place: int) -> str:
         short = np.format_float_scientific(value, 6, trim="-", exp_digits=1).replace("+", "")
         if "." not in short and value and not 1e-3 <= abs(value) < 1e6:
@@ -323,10 +316,8 @@ def _plain_ticks(axis: Axis) -> None:
 
 
 def _axis_label(*metrics: str) -> str:
-    return (
-        literal(" or ".join(METRIC_NAMES.get(name, name) for name in metrics))
-        + " (\N{MICRO SIGN}s)"
-    )
+    names = " or ".join(METRIC_NAMES.get(name, name) for name in metrics)
+    return literal(names) + " (\N{MICRO SIGN}s)"
 
 
 def literal(label: str, marks: Sequence[str] = ()) -> str:
@@ -338,10 +329,10 @@ def literal(label: str, marks: Sequence[str] = ()) -> str:
     return f" {label}" if label.startswith("_") else label
 
 
-def _colour(place: int) -> Any:
+def nth_colour(place: int) -> Any:
     return _PALETTE[place % len(_PALETTE)]
 
 
-def _say(ax: Axes, text: str) -> None:
+def say(ax: Axes, text: str) -> None:
     ax.text(0.5, 0.5, text, ha="center", va="center", color="0.4", transform=ax.transAxes)
     ax.set_axis_off()

@@ -17,7 +17,7 @@ def brief_proof(run: Run) -> list[tuple[str, str]]:
     record = run.record
     origin = [record.origin.get(key) for key in ("kind", "tool", "lab", "file")]
     lines = [
-        ("origin", ", ".join(str(part) for part in [*origin, record.started] if part)),
+        ("origin", ", ".join(str(fact) for fact in [*origin, record.started] if fact)),
         ("probe", _pairs(record.requested.get("probe") or {})),
         ("flags", "; ".join(record.flags)),
         ("profile", str(record.requested.get("profile") or "")),

@@ -10,7 +10,8 @@ from jitterlab.analysis.cells import factor_label, plain, short_marks, unique
 from jitterlab.analysis.contrast import LOSS, MISSES
 from jitterlab.analysis.parts import ALL_PARTS
 from jitterlab.analysis.summary import FIGURES
-from jitterlab.report.formats import UNKNOWN, Column, Table
+from jitterlab.common.remarks import Remark, coded_flags
+from jitterlab.report.formats import UNKNOWN, Column, Table, table_of
 from jitterlab.report.wording import METRIC_NAMES
 
 Rows = Sequence[Mapping[str, Any]]
@@ -24,7 +25,7 @@ _OPTIONAL_COUNTS = {
 
 def run_table(rows: Rows, by_folder: bool = False) -> Table:
     """Runs, from the rows of ``summary --json``. Times are in microseconds."""
-    return _table(
+    return table_of(
         _if_varied("campaign", rows),
         _words("run", rows) if by_folder else Column("run", [_run_name(row) for row in rows]),
         _if_varied("bench", rows),
@@ -36,7 +37,7 @@ def run_table(rows: Rows, by_folder: bool = False) -> Table:
 
 def problem_table(rows: Rows) -> Table:
     """Invalid and skipped runs, with their reasons."""
-    return _table(
+    return table_of(
         _if_varied("campaign", rows),
         _words("run", rows),
         Column("cell", [factor_label(row["factors"]) for row in rows]),
@@ -48,7 +49,7 @@ def problem_table(rows: Rows) -> Table:
 
 def cell_table(rows: Rows) -> Table:
     """Cells, with their repeats pooled. Times are in microseconds."""
-    return _table(
+    return table_of(
         _words("cell", rows), _marks(rows), _numbers("runs", "runs", rows), *_figure_columns(rows)
     )
 
@@ -60,7 +61,7 @@ def parts_table(rows: Rows) -> Table:
         for name in (*ALL_PARTS, "response")
         if any(row[f"{name}_us"] is not None for row in rows)
     )
-    return _table(
+    return table_of(
         _words("cell", rows),
         _marks(rows),
         _words("of", rows),
@@ -70,7 +71,7 @@ def parts_table(rows: Rows) -> Table:
 
 
 def verdict_table(rows: Rows) -> Table:
-    return _table(
+    return table_of(
         _words("cell", rows),
         _marks(rows),
         _words("verdict", rows),
@@ -91,7 +92,7 @@ def comparison_table(rows: Rows) -> Table:
         ]
         return Column(name.upper(), cells, numeric=True)
 
-    return _table(
+    return table_of(
         _if_varied("cell", rows),
         _marks(rows),
         _words("metric", rows),
@@ -110,7 +111,7 @@ def gap_table(rows: Rows) -> Table | None:
     cells = list({row["cell"]: row for row in rows}.values())
     if all(row[f"longest_gap_{side}_us"] is None for row in cells for side in "ab"):
         return None
-    return _table(
+    return table_of(
         _if_varied("cell", cells),
         _numbers("longest gap in A", "longest_gap_a_us", cells, _time),
         _numbers("in B", "longest_gap_b_us", cells, _time),
@@ -118,11 +119,11 @@ def gap_table(rows: Rows) -> Table | None:
 
 
 def settings_table(rows: Rows) -> Table:
-    return _table(_words("setting", rows), _words("a", rows, "A"), _words("b", rows, "B"))
+    return table_of(_words("setting", rows), _words("a", rows, "A"), _words("b", rows, "B"))
 
 
 def rank_table(rows: Rows) -> Table:
-    return _table(
+    return table_of(
         _if_varied("context", rows),
         Column("variant", [variant_name(row["without"]) for row in rows]),
         _marks(rows),
@@ -142,7 +143,7 @@ def remarks(rows: Rows) -> list[str]:
     about: dict[str, list[str]] = {}
     for row in rows:
         reasons = [f"{row['status']}: {reason}" for reason in row["reasons"]]
-        flags = [f"flagged: {flag}" for flag in row["flags"] if " " in flag]
+        flags = [f"flagged: {flag.text}" for flag in _flags(row) if not flag.is_mark]
         for text in [*reasons, *flags, *row["notes"]]:
             about.setdefault(text, []).append(_run_name(row))
     return [f"{some(unique(names))}: {text}" for text, names in about.items()]
@@ -150,10 +151,6 @@ def remarks(rows: Rows) -> list[str]:
 
 def some(names: Sequence[str]) -> str:
     return ", ".join(names[:2]) + (f" and {len(names) - 2} more" if len(names) > 2 else "")
-
-
-def _table(*columns: Column | None) -> Table:
-    return Table([column for column in columns if column])
 
 
 def _figure_columns(rows: Rows) -> Iterable[Column | None]:
@@ -173,7 +170,11 @@ def _run_name(row: Mapping[str, Any]) -> str:
 
 
 def _status(row: Mapping[str, Any]) -> str:
-    return ", ".join([row["status"], *short_marks(row["origin"], row["flags"])])
+    return ", ".join([row["status"], *short_marks(row["origin"], _flags(row))])
+
+
+def _flags(row: Mapping[str, Any]) -> list[Remark]:
+    return coded_flags(row["flags"], row.get("flag_codes", []))
 
 
 def _words(key: str, rows: Rows, title: str | None = None) -> Column:

@@ -53,7 +53,7 @@ def lanes_of(spike: Spike) -> list[Lane]:
         return [(role, cpu) for cpu in sorted(cpus[:_MOST_CPUS])]
 
     linked = (None, None) in totals or "server" in spike.captures
-    return [*lanes("client"), *[(None, None)] * linked, *lanes("server")]
+    return [*lanes("client"), *([(None, None)] if linked else []), *lanes("server")]
 
 
 def draw_timeline(ax: Axes, spike: Spike, lanes: list[Lane], deadline_ns: int | None) -> None:

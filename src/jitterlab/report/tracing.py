@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from jitterlab.analysis.accounting import TABLES
-from jitterlab.analysis.cells import factor_label, group
-from jitterlab.report.formats import UNKNOWN, Column, Table
+from jitterlab.analysis.cells import any_emulated, factor_label, group
+from jitterlab.report.formats import UNKNOWN, Column, Table, table_of
 from jitterlab.report.tables import Rows
 from jitterlab.report.wording import counted
 from jitterlab.spikes.causes import CAUSES
@@ -35,9 +35,9 @@ def describe_cause(row: Mapping[str, Any]) -> str:
 
 
 def headline(row: Mapping[str, Any]) -> str:
-    where = f" on {row['host']}" * bool(row["host"]) + f", CPU {row['cpu']}" * (
-        row["cpu"] is not None
-    )
+    where = f" on {row['host']}" if row["host"] else ""
+    if row["cpu"] is not None:
+        where += f", CPU {row['cpu']}"
     return (
         f"{row['run']}, slot {row['seq']:,}: {row['delay_us']:,.0f} \N{MICRO SIGN}s. "
         f"{row['share']:.0%} was {describe_cause(row)}{where}"
@@ -46,33 +46,29 @@ def headline(row: Mapping[str, Any]) -> str:
 
 def spike_table(rows: Rows) -> Table:
     cells = [factor_label(row["factors"]) for row in rows]
-    return Table(
-        [
-            _column("run", "run", _WORDS, rows),
-            *([Column("cell", cells)] if any(cells) else []),
-            _column("seq", "seq", _COUNT, rows),
-            _column("delay", "delay_us", _TIME, rows),
-            _column("host", "host", _WORDS, rows),
-            _column("CPU", "cpu", _COUNT, rows),
-            Column("cause", list(map(describe_cause, rows))),
-            _column("share", "share", _SHARE, rows),
-        ]
+    return table_of(
+        _column("run", "run", _WORDS, rows),
+        Column("cell", cells) if any(cells) else None,
+        _column("seq", "seq", _COUNT, rows),
+        _column("delay", "delay_us", _TIME, rows),
+        _column("host", "host", _WORDS, rows),
+        _column("CPU", "cpu", _COUNT, rows),
+        Column("cause", list(map(describe_cause, rows))),
+        _column("share", "share", _SHARE, rows),
     )
 
 
 def cause_table(rows: Rows) -> Table:
     """Without the causes that are no spike's main one, and took next to nothing."""
     rows = [row for row in rows if row["spikes"] or row["share"] >= _LEAST_SHARE]
-    return Table(
-        [
-            Column("cause", list(map(describe_cause, rows))),
-            _column("host", "host", _WORDS, rows),
-            Column("CPUs", [",".join(map(str, row["cpus"])) or UNKNOWN for row in rows]),
-            _column("spikes", "spikes", _COUNT, rows),
-            _column("time", "time_us", _TIME, rows),
-            _column("share", "share", _SHARE, rows),
-            Column("try", [", ".join(row["settings"]) or UNKNOWN for row in rows]),
-        ]
+    return table_of(
+        Column("cause", list(map(describe_cause, rows))),
+        _column("host", "host", _WORDS, rows),
+        Column("CPUs", [",".join(map(str, row["cpus"])) or UNKNOWN for row in rows]),
+        _column("spikes", "spikes", _COUNT, rows),
+        _column("time", "time_us", _TIME, rows),
+        _column("share", "share", _SHARE, rows),
+        Column("try", [", ".join(row["settings"]) or UNKNOWN for row in rows]),
     )
 
 
@@ -86,7 +82,7 @@ def scope(runs: Sequence[Run], spikes: Sequence[Spike]) -> list[str]:
     lines = [f"The worst {len(spikes):,} of {seen} in {where}. Times are in microseconds."]
     if invalid := sum(run.record.status != "valid" for run in traced):
         lines.append(f"That includes {counted(invalid, 'invalid run')}.")
-    if any(run.record.origin.get("kind") == "emulated" for run in traced):
+    if any_emulated(traced):
         lines.append("The timing is emulated: an emulator's pause is blamed on whatever it hit.")
     return lines
 
@@ -96,7 +92,8 @@ def accounting_tables(rows: Rows) -> Iterator[tuple[str, Table]]:
     for (role, name), own in group(rows, lambda row: (row["role"], row["table"])).items():
         used = [key for key in _ACCOUNTING if any(row[key] is not None for row in own)]
         columns = [_column(_ACCOUNTING[key][0], key, _ACCOUNTING[key][1], own) for key in used]
-        yield f"{role}: {TABLES[name]}{' (us)' * (name != 'ipi')}", Table(columns)
+        unit = "" if name == "ipi" else " (us)"
+        yield f"{role}: {TABLES[name]}{unit}", Table(columns)
 
 
 def _column(title: str, key: str, form: str, rows: Rows) -> Column:

@@ -39,8 +39,8 @@ def headline(judgements: Sequence[Judgement]) -> str:
         return judgements[0].verdict.reason
     counts = Counter(judgement.verdict.word for judgement in judgements)
     words = {FAIL: "failed", UNDECIDED: "undecided", PASS: "passed"}
-    parts = [f"{counts[word]:,} {said}" for word, said in words.items() if counts[word]]
-    return f"{', '.join(parts)} of {len(judgements):,} cells"
+    tallies = [f"{counts[word]:,} {said}" for word, said in words.items() if counts[word]]
+    return f"{', '.join(tallies)} of {len(judgements):,} cells"
 
 
 def assumptions(judgements: Sequence[Judgement]) -> list[str]:
@@ -52,8 +52,9 @@ def assumptions(judgements: Sequence[Judgement]) -> list[str]:
         lines.append(f"Other cells have {len(needs) - 3} further requirements.")
     if metrics := unique(j.metric for j in judgements if j.metric):
         judged = " or ".join(METRIC_NAMES.get(metric, metric) for metric in metrics)
-        origin = " Response time runs from the slot's scheduled time." * ("response" in metrics)
-        lines.append(f"A miss is a lost or skipped slot, or a {judged} above the deadline.{origin}")
+        lines.append(f"A miss is a lost or skipped slot, or a {judged} above the deadline.")
+        if "response" in metrics:
+            lines[-1] += " Response time runs from the slot's scheduled time."
     if bursts := sorted({j.verdict.burst for j in judgements if j.verdict.burst}):
         length = f"{bursts[0]:,}" if len(bursts) == 1 else "each row's burst"
         lines.append(

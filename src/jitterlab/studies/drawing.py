@@ -18,12 +18,6 @@ from jitterlab.analysis.timeliness import together
 from jitterlab.report import deadlines, figures, plots
 from jitterlab.studies.measured import Group, caption
 
-colour, say, time_scale, plain_ticks = (
-    plots._colour,
-    plots._say,
-    plots._time_scale,
-    plots._plain_ticks,
-)
 MICROSECONDS = "\N{MICRO SIGN}s"
 _WIDTH_INCHES = 10
 _TITLE_CHARACTERS = 115  # As many as fit on a line.
@@ -38,7 +32,7 @@ def styled() -> Iterator[None]:
     """The report's look, whatever a notebook's backend or a matplotlibrc has set."""
     with matplotlib.rc_context():
         matplotlib.rcdefaults()
-        with figures._styled():
+        with figures.styled():
             matplotlib.rcParams.update({"axes.titlesize": "medium", "axes.titlelocation": "left"})
             yield
 
@@ -98,7 +92,9 @@ def legend_below(figure: Figure, columns: int = 5) -> None:
 
 def histograms(ax: Axes, groups: Mapping[str, Group], order: Sequence[str]) -> None:
     """Log-count histograms. A name keeps its colour from panel to panel."""
-    series = [curve(group, name, colour(order.index(name))) for name, group in groups.items()]
+    series = [
+        curve(group, name, plots.nth_colour(order.index(name))) for name, group in groups.items()
+    ]
     plots.draw_histogram(ax, series, list({group.metric for group in groups.values()}))
     if len(series) > 1 and (handles := ax.get_legend_handles_labels()[0]):
         labels = [f"{each.label}: {deadlines.note(each.timeliness)}" for each in series]
@@ -123,12 +119,12 @@ def bars(
     heights = np.array(list(series.values()), float)
     gaps = {label: own for label, own in (gaps or {}).items() if any(own)}
     if np.isnan(heights).all() and not gaps:
-        say(ax, "no valid runs")
+        plots.say(ax, "no valid runs")
         return
     width = 0.8 / len(series)
     for place, label in enumerate(series):
         at = np.arange(len(ticks)) - 0.4 + (place + 0.5) * width
-        look = {"color": colours[place] if colours else colour(place), "linewidth": 0}
+        look = {"color": colours[place] if colours else plots.nth_colour(place), "linewidth": 0}
         ax.bar(at, heights[place], width, label=plots.literal(label), **look)
         if label in gaps:
             mark = {**deadlines.GAP_LOOK, "markersize": 6, "color": "0.15", "gid": "gap"}
@@ -153,7 +149,7 @@ def bar_scale(axes: Sequence[Axes], *limits: Mapping[float, str]) -> None:
                 reached = deadlines.within_reach(own, highest, deadlines.BAR_REACH)
                 deadlines.draw(ax, "y", own, reached)
                 heights += reached
-        time_scale(axes[0], "y", min(heights), max(heights))
+        plots.time_scale(axes[0], "y", min(heights), max(heights))
         if axes[0].get_yscale() == "log":
             axes[0].set_ylim(min(heights) / 3, max(heights) * 1.5)
 
@@ -163,7 +159,10 @@ def deadlines_of(groups: Sequence[Group], metric: str = "response") -> dict[floa
 
 
 def linear_deadlines(ax: Axes, which: str, groups: Sequence[Group]) -> None:
-    plots.mark_linear(ax, which, [group.timeliness for group in groups])
+    """Draw the deadlines on a linear axis of microseconds that has its data already."""
+    places, highest = deadlines_of(groups), ax.dataLim.x1 if which == "x" else ax.dataLim.y1
+    reached = deadlines.within_reach(places, highest, deadlines.LINEAR_REACH)
+    deadlines.draw(ax, which, places, reached)
 
 
 def one_time_scale(axes: Sequence[Axes], groups: Sequence[Group]) -> None:
@@ -172,4 +171,4 @@ def one_time_scale(axes: Sequence[Axes], groups: Sequence[Group]) -> None:
         metric = groups[0].metric
         low, high = plots.extent_us([curve(group) for group in groups], metric)
         ends = [low, high, *deadlines.within_reach(deadlines_of(groups, metric), high)]
-        time_scale(axes[0], "x", min(ends), max(ends))
+        plots.time_scale(axes[0], "x", min(ends), max(ends))

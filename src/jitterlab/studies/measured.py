@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from jitterlab.analysis.cells import MeasuredCell, into_cells, unique
+from jitterlab.analysis.cells import MeasuredCell, any_emulated, into_cells, unique
 from jitterlab.analysis.distribution import Distribution, describe
 from jitterlab.analysis.gaps import worst_gap_ns
 from jitterlab.analysis.platform_stalls import PlatformStalls, platform_stalls
@@ -48,8 +48,7 @@ class Group:
 
     @property
     def source(self) -> str:
-        kinds = {run.record.origin.get("kind") for run in self.runs}
-        return EMULATED if EMULATED in kinds else MEASURED
+        return EMULATED if any_emulated(self.runs) else MEASURED
 
     @property
     def length(self) -> str:
@@ -87,8 +86,9 @@ class Measured:
                     self.untried.append(planned)
                 continue
             conditions, trace = conditions_of(valid[0].record), _trace(valid[0])
-            homes = [self._groups] * (all_traced or not trace)
-            homes += [self._accounted] * ("server" in trace.get("accounting", []))
+            homes = [self._groups] if all_traced or not trace else []
+            if "server" in trace.get("accounting", []):
+                homes.append(self._accounted)
             if conditions is None or all(key_of(conditions) in home for home in homes):
                 self.left_out.append(cell.label)
                 if conditions is not None and (all_traced or not trace):
@@ -136,12 +136,13 @@ def source_of(groups: Sequence[Group]) -> str:
 def caption(groups: Sequence[Group]) -> str:
     """What must stand beside measured figures: their origin, length and any scaled load."""
     origin = "EMULATED timing" if source_of(groups) == EMULATED else MEASURED
-    origin += ", traced" * any(_trace(group.runs[0]) for group in groups)
+    if any(_trace(group.runs[0]) for group in groups):
+        origin += ", traced"
     lengths = unique(group.length for group in groups)
-    length = f"{' or '.join(lengths[:3])}{' or others' * (len(lengths) > 3)} a cell"
+    length = " or ".join([*lengths[:3], "others"] if len(lengths) > 3 else lengths)
     loads = (load_label(group.runs[0].record) for group in groups)
     scaled = any("(" in label or "yoon-light" in label for label in loads)
-    return f"{origin}, {length}" + ", scaled loads" * scaled
+    return f"{origin}, {length} a cell" + (", scaled loads" if scaled else "")
 
 
 def observed(record: RunRecord, *path: str) -> Any:

@@ -18,13 +18,13 @@ _OUTLIER_FROM_MADS = 10
 
 def slot_values(run: Run, metric: str) -> NDArray[np.float64]:
     """The values of a run's first million slots; NaN where a slot has none."""
-    parts: list[NDArray[np.float64]] = [np.zeros(0)]
+    blocks: list[NDArray[np.float64]] = [np.zeros(0)]
     for block in run.blocks(metric):
         absent = False if block.absent is None else block.absent
-        parts.append(np.where(absent, np.nan, block.value_ns))
-        if sum(map(len, parts)) >= _MOST_SLOTS:
+        blocks.append(np.where(absent, np.nan, block.value_ns))
+        if sum(map(len, blocks)) >= _MOST_SLOTS:
             break
-    return np.concatenate(parts)[:_MOST_SLOTS]
+    return np.concatenate(blocks)[:_MOST_SLOTS]
 
 
 def enough(values: NDArray[np.float64]) -> bool:

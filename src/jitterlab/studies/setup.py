@@ -43,20 +43,21 @@ def setup_table(paper: Mapping[str, str], measured: Measured) -> Exhibit:
         if (listed := _listed(texts)) or aspect in paper
     ]
     note = "A cell is left out if the study has no place for it, or another took its place."
-    return Exhibit("The paper's lab and this one", rows, note * bool(measured.left_out))
+    return Exhibit("The paper's lab and this one", rows, note if measured.left_out else "")
 
 
 def _listed(texts: Iterable[str]) -> str | None:
     found = unique(texts)
-    more = [f"{len(found) - _MOST_LISTED} more"] * (len(found) > _MOST_LISTED)
-    return "; ".join([*found[:_MOST_LISTED], *more]) or None
+    if len(found) > _MOST_LISTED:
+        found[_MOST_LISTED:] = [f"{len(found) - _MOST_LISTED} more"]
+    return "; ".join(found) or None
 
 
 def _timing(record: RunRecord) -> str:
     if record.origin.get("kind") == EMULATED:
         return "emulated, so it says nothing of a real machine"
     virtual = any(observed(record, role, "machine", "virtual") for role in record.proof)
-    shared = ", all hosts on one kernel" * (record.origin.get("lab") == "local")
+    shared = ", all hosts on one kernel" if record.origin.get("lab") == "local" else ""
     return ("real, inside a virtual machine" if virtual else "real") + shared
 
 
@@ -77,7 +78,7 @@ def _link(record: RunRecord) -> str:
         return f"a PCIe card through {transport}" if transport in CARDS else "GPIO lines"
     link = observed(record, "client", "before", "link") or {}
     speed = str(link.get("speed"))
-    rate = f" at {speed} Mbit/s" * speed.isdecimal()
+    rate = f" at {speed} Mbit/s" if speed.isdecimal() else ""
     device = link["driver"] + rate if "driver" in link else "a virtual device"
     return ", ".join(filter(None, [record.origin.get("link"), device]))
 

@@ -51,7 +51,7 @@ def frame_payloads(transport: str, size: int) -> list[int]:
         "tcp": (_IP_HEADER + _TCP_HEADER, size),
     }.get(transport, (0, size))
     full, rest = divmod(data, _MTU - header)
-    return [_MTU] * full + [header + rest] * (rest > 0)
+    return [_MTU] * full + ([header + rest] if rest else [])
 
 
 def wire_time_us(transport: str, size: int, mbit_s: float, least_frame: int = LEAST_FRAME) -> float:

@@ -51,7 +51,7 @@ def _maxima(data: Data) -> Figure:
     ]
     for ax, (title, maxima, longest, profiles) in zip(axes, sides, strict=True):
         series = {name: [maxima.get((name, load)) for load in LOADS] for name in profiles}
-        colours = [drawing.colour(order.index(name)) for name in profiles]
+        colours = [plots.nth_colour(order.index(name)) for name in profiles]
         gaps = {name: [longest.get((name, load)) for load in LOADS] for name in profiles}
         drawing.bars(ax, list(LOADS), series, colours, gaps)
         ax.set_title(title)

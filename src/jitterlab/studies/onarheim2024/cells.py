@@ -23,7 +23,7 @@ BEST: dict[str, Any] = PLACEMENTS[-1]
 _MIGRATION = "sysctl.kernel.timer_migration"
 NAMES = {"max": "highest", "mean": "mean", "udp": "UDP", "tcp": "TCP"}
 NAMES |= {"gpio": "GPIO", "pcie": "PCIe"}
-INTERRUPT, POLLING = WAITS = ("interrupt", "polling")
+INTERRUPT, POLLING = "interrupt", "polling"
 UNMODIFIED, NO_THREAD = "unmodified", "IRQF_NO_THREAD"
 SWEEP_BOUND_US = 350
 

@@ -170,17 +170,18 @@ def _sweep(number: int, transport: str, data: Data, **wait: str) -> Figure | Non
     groups = of_one_driver([group for group in swept if time_us(group, "max")])
     if not groups:
         return None
-    lead, what = "As " * (transport == "pcie"), " by ".join([NAMES[transport], *wait.values()])
+    lead = "As " if transport == "pcie" else ""
+    what = " by ".join([NAMES[transport], *wait.values()])
     title = f"{lead}Fig. 4.{number}. {what} against {len(groups)} stressors"
     figure, axes = drawing.panels(title, groups, 1, 2, 2.6)
     for ax, name in zip(axes, ("mean", "max"), strict=True):
         times = [stalled_max_us(g) if name == "max" else time_us(g, name) for g in groups]
         values = np.array(times, float)
         low, high = np.nanmin(values), np.nanmax(values)
-        drawing.time_scale(ax, "x", low, high)
+        plots.time_scale(ax, "x", low, high)
         spaced = np.geomspace if ax.get_xscale() == "log" else np.linspace
         edges = list(spaced(low * 0.99, high * 1.01, 31))
-        ax.hist(values, edges, color=drawing.colour(0), linewidth=0)
+        ax.hist(values, edges, color=plots.nth_colour(0), linewidth=0)
         drawing.linear_deadlines(ax, "x", groups)
         what = "highest round trip or gap" if name == "max" else "mean round trip"
         ax.set(xlabel=f"{what} ({drawing.MICROSECONDS})", ylabel="stressors")
@@ -195,7 +196,7 @@ def _worst_stressors(data: Data) -> Figure | None:
     title = f"Fig. A.5. The {len(groups)} worst stressors for UDP"
     figure, (ax,) = drawing.panels(title, groups, 1, 1, 0.7 + 0.2 * len(groups))
     names = [plots.literal(str(group.conditions["stressor"])) for group in groups]
-    ax.barh(names, [time_us(group, "max") or 0 for group in groups], color=drawing.colour(0))
+    ax.barh(names, [time_us(group, "max") or 0 for group in groups], color=plots.nth_colour(0))
     gaps = np.array([gap_us(group) for group in groups], float)
     ax.plot(gaps, names, color="0.15", label="longest gap", **deadlines.GAP_LOOK)
     drawing.linear_deadlines(ax, "x", groups)
@@ -203,7 +204,7 @@ def _worst_stressors(data: Data) -> Figure | None:
     drawing.legend_below(figure)
     ax.invert_yaxis()
     ax.grid(axis="y", visible=False)
-    drawing.plain_ticks(ax.xaxis)
+    plots.plain_ticks(ax.xaxis)
     ax.set_xlabel(f"highest round trip ({drawing.MICROSECONDS})")
     return figure
 

@@ -36,7 +36,8 @@ def _softirq(number: str, transport: str, table: str, data: Data) -> Figure | No
 
 
 def _label(group: Group, with_period: bool) -> str:
-    return str(group.conditions["load"]) + f", {group.conditions['period']}" * with_period
+    load = str(group.conditions["load"])
+    return f"{load}, {group.conditions['period']}" if with_period else load
 
 
 FIGURES: dict[str, Callable[[Data], Figure | None]] = {

@@ -25,7 +25,7 @@ from jitterlab.studies.study import Data, Figures
 TRANSPORTS = ["raw", "udp", "tcp"]
 SIZES = [46, 64, 128, 256, 512, 1024, 1500]
 STOCK, RT, AS_FOUND, UNMANAGED = "stock", "rt", "as-found", "unmanaged"
-DIRECT, SWITCHED = "direct", "switched"
+DIRECT = "direct"
 PAPER_SYSTEMS = {STOCK: "ubuntu", RT: "ubuntu-rt", AS_FOUND: "embedded-linux", UNMANAGED: "qnx"}
 WIRE_MODELS = {"paper": EXTENDED_FRAME, "real": LEAST_FRAME}
 

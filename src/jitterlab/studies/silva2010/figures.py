@@ -30,7 +30,11 @@ def _curves(ax: Axes, grid: Grid, figure: str, line: str = "-", label: str = "")
     marker = "s" if grid.link == DIRECT else "o"
     for place, transport in enumerate(TRANSPORTS):
         values: Any = [grid.get(figure, transport, size) for size in SIZES]
-        look: dict[str, Any] = {"color": drawing.colour(place), "marker": marker, "markersize": 3.5}
+        look: dict[str, Any] = {
+            "color": plots.nth_colour(place),
+            "marker": marker,
+            "markersize": 3.5,
+        }
         ax.plot(SIZES, values, linestyle=line, label=f"{transport}, {label or grid.link}", **look)
     ax.set(title=grid.title, xlabel="payload (bytes)")
 
