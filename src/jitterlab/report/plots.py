@@ -191,6 +191,14 @@ def draw_parts(
     plain_ticks(ax.xaxis)
 
 
+def mark_linear(ax: Axes, which: str, timeliness: Sequence[Timeliness]) -> None:
+    """Draw the deadlines on a linear axis of microseconds that has its data already."""
+    places = deadlines.places_us(timeliness, "response")
+    highest = ax.dataLim.x1 if which == "x" else ax.dataLim.y1
+    reached = deadlines.within_reach(places, highest, deadlines.LINEAR_REACH)
+    deadlines.draw(ax, which, places, reached)
+
+
 def missing_by_row(ax: Axes, timeliness: Sequence[Timeliness]) -> None:
     """Say at the right of each row of a chart how many slots it lacks."""
     look: dict[str, Any] = {"transform": ax.get_yaxis_transform(), "fontsize": "small"}

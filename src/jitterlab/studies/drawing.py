@@ -159,10 +159,7 @@ def deadlines_of(groups: Sequence[Group], metric: str = "response") -> dict[floa
 
 
 def linear_deadlines(ax: Axes, which: str, groups: Sequence[Group]) -> None:
-    """Draw the deadlines on a linear axis of microseconds that has its data already."""
-    places, highest = deadlines_of(groups), ax.dataLim.x1 if which == "x" else ax.dataLim.y1
-    reached = deadlines.within_reach(places, highest, deadlines.LINEAR_REACH)
-    deadlines.draw(ax, which, places, reached)
+    plots.mark_linear(ax, which, [group.timeliness for group in groups])
 
 
 def one_time_scale(axes: Sequence[Axes], groups: Sequence[Group]) -> None:
