@@ -16,7 +16,7 @@ import jitterlab
 from jitterlab.common.files import sha256
 from jitterlab.control.publishing import Publisher
 from jitterlab.host.jobs import probes
-from jitterlab.host.jobs.site import Site
+from jitterlab.host.jobs.surroundings import Surroundings
 from jitterlab.host.tuning.cell import Placement
 from jitterlab.store.record import RunRecord, read_record
 from support.runs import cli
@@ -41,16 +41,18 @@ def measure(tmp_path):
         task["duration_s"] = seconds + warmup  # Lets a program that ends itself start slowly.
         task["values"] = {"duration_s": seconds, "count": round(seconds * 100)}
         waiter = SimpleNamespace(sleep=lambda s, sources: select.select(sources, [], [], s)[0])
-        site = Site(None, Placement([], [], None, None, None), tmp_path / "s", 60, {}, waiter)
-        probe = probes.start_probe(task, site, "", tmp_path, "", measures=True)
+        surroundings = Surroundings(
+            None, Placement([], [], None, None, None), tmp_path / "s", 60, {}, waiter
+        )
+        probe = probes.start_probe(task, surroundings, "", tmp_path, "", measures=True)
         if meanwhile:
-            threading.Thread(target=meanwhile, args=[psutil.Process(probe.kept.pid)]).start()
+            threading.Thread(target=meanwhile, args=[psutil.Process(probe.process.pid)]).start()
         probe.await_end()
         probe.finish(judged=True)
         record = RunRecord(
             "r",
             "invalid" if probe.problems else "valid",
-            probe.problems,
+            [problem.text for problem in probe.problems],
             origin={"kind": "measured", "tool": "command"},
             requested={"probe": {**options, "duration_ns": round(seconds * 1e9)}},
             proof={"client": {"program": probe.program}},

@@ -12,8 +12,8 @@ import pytest
 
 from jitterlab.common.errors import LabError
 from jitterlab.host.jobs import loads, stressors
-from jitterlab.host.jobs.keeper import Kept, Program
-from jitterlab.host.jobs.site import Site
+from jitterlab.host.jobs.keeper import Program, RunningProgram
+from jitterlab.host.jobs.surroundings import Surroundings
 from jitterlab.host.proof import redact
 from jitterlab.host.runner.obstacles import spinner_obstacles
 from jitterlab.host.tuning.cell import Placement
@@ -47,16 +47,16 @@ def all_dead(processes):
 
 
 def test_stopping_ends_daemons_and_programs_that_ignore_it(tmp_path):
-    kept = Kept(Program(STUBBORN, 60, tmp_path, grace_s=0.1))
-    members = family(kept.pid, 3)
-    assert kept.stop()[:2] == ("stopped", -signal.SIGKILL)
+    process = RunningProgram(Program(STUBBORN, 60, tmp_path, grace_s=0.1))
+    members = family(process.pid, 3)
+    assert process.stop()[:2] == ("stopped", -signal.SIGKILL)
     assert all_dead(members)
 
 
 def test_the_timer_ends_a_program(tmp_path):
-    kept = Kept(Program(["sleep", "60"], 0.1, tmp_path))
-    assert select.select([kept], [], [], 50)[0]
-    assert kept.stop().cause == "timer"
+    process = RunningProgram(Program(["sleep", "60"], 0.1, tmp_path))
+    assert select.select([process], [], [], 50)[0]
+    assert process.stop().cause == "timer"
 
 
 @pytest.mark.parametrize("keeper_too", [False, True])
@@ -64,7 +64,8 @@ def test_programs_end_when_their_runner_is_killed(keeper_too):
     argv = ["sleep", "60"] if keeper_too else STUBBORN
     script = (
         "import time; from jitterlab.host.jobs.keeper import *; "
-        f"print(Kept(Program({argv}, 60, '/', grace_s=0.1)).pid, flush=True); time.sleep(60)"
+        f"print(RunningProgram(Program({argv}, 60, '/', grace_s=0.1)).pid, flush=True)"
+        "; time.sleep(60)"
     )
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as runner:
         program = psutil.Process(int(runner.stdout.readline()))
@@ -77,15 +78,15 @@ def test_programs_end_when_their_runner_is_killed(keeper_too):
 
 def test_a_repeated_program_counts_its_rounds_and_stops_at_a_failure(tmp_path):
     script = "echo >>rounds; test $(wc -l <rounds) -lt 4 || { echo enough >&2; exit 7; }"
-    kept = Kept(Program(["sh", "-c", script], 60, tmp_path, repeat=True))
-    select.select([kept], [], [], 50)
-    ending = kept.stop()
+    process = RunningProgram(Program(["sh", "-c", script], 60, tmp_path, repeat=True))
+    select.select([process], [], [], 50)
+    ending = process.stop()
     assert (ending.cause, ending.rounds, ending.describe()) == ("exited", 3, "exit 7: enough")
 
 
 def test_a_setting_that_cannot_take_effect_is_named(tmp_path):
     with pytest.raises(LabError, match="cannot run on CPU 4000"):
-        Kept(Program(["true"], 60, tmp_path, cpu=4000))
+        RunningProgram(Program(["true"], 60, tmp_path, cpu=4000))
 
 
 class Sleeper:
@@ -94,8 +95,12 @@ class Sleeper:
 
 
 def started(tmp_path, tool, args, **more):
-    site = Site(None, Placement([], [], None, None, None), tmp_path, 60, {}, Sleeper())
-    load = loads.start_load({"name": "x", "tool": tool, "args": args, "user": None, **more}, site)
+    surroundings = Surroundings(
+        None, Placement([], [], None, None, None), tmp_path, 60, {}, Sleeper()
+    )
+    load = loads.start_load(
+        {"name": "x", "tool": tool, "args": args, "user": None, **more}, surroundings
+    )
     load.await_start()
     return load
 
@@ -109,7 +114,7 @@ def started(tmp_path, tool, args, **more):
 )
 def test_a_load_that_loses_one_worker_says_so(tmp_path, tool, args):
     load = started(tmp_path, tool, args)
-    main = psutil.Process(load.kept.pid)
+    main = psutil.Process(load.process.pid)
     worker = wait_for(lambda: main.children()[1:], "two workers")[-1]
     worker.kill()
     wait_for(lambda: all_dead([worker]), "the worker to die")
@@ -150,7 +155,7 @@ def test_a_stress_ng_that_did_no_work_is_no_load(tmp_path, args, problem):
 def test_a_suspended_load_is_no_load(tmp_path, tool, args, suspend):
     load = started(tmp_path, tool, args)
     if suspend:
-        os.killpg(load.kept.pid, signal.SIGSTOP)
+        os.killpg(load.process.pid, signal.SIGSTOP)
         wait_for(load.suspended, "the load to stop", 20)
     assert ("was suspended" in used(load)) == suspend
 
@@ -186,7 +191,7 @@ def test_a_stressor_that_hangs_is_killed_and_named(tmp_path, monkeypatch):
 @pytest.mark.lab
 def test_a_stressor_that_listens_has_a_network_of_its_own(tmp_path):
     load = started(tmp_path, "stress-ng", [], stressor="sock", workers=1)
-    network = os.readlink(f"/proc/{load.kept.pid}/ns/net")
+    network = os.readlink(f"/proc/{load.process.pid}/ns/net")
     load.finish(judged=False)
     assert network != os.readlink("/proc/self/ns/net")
 

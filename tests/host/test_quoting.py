@@ -6,7 +6,7 @@ import pytest
 
 from jitterlab.common import shell
 from jitterlab.common.errors import LabError
-from jitterlab.host.jobs.keeper import Kept, Program
+from jitterlab.host.jobs.keeper import Program, RunningProgram
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*multi-threaded.*:DeprecationWarning")
 
@@ -27,9 +27,9 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*multi-threaded.*:DeprecationWa
 )
 def test_a_programs_last_words(tmp_path, said, env, quoted):
     argv = ["sh", "-c", 'printf %s "$0" >&2; exit 1', said]
-    kept = Kept(Program(argv, 60, tmp_path, env=env))
-    select.select([kept], [], [], 50)
-    assert kept.stop().describe() == f"exit 1: {quoted}"
+    process = RunningProgram(Program(argv, 60, tmp_path, env=env))
+    select.select([process], [], [], 50)
+    assert process.stop().describe() == f"exit 1: {quoted}"
 
 
 def test_a_host_tools_complaint():

@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
+from jitterlab.common.remarks import Flag
 from jitterlab.store import cycles
 from jitterlab.store.measurements import Chunk, Figures, Outcome, Samples, Summary
-from jitterlab.store.record import UNCOUNTED, RunRecord
+from jitterlab.store.record import RunRecord
 
 MS = 1_000_000
 ALL = np.arange(10_000)
@@ -34,7 +35,7 @@ def counted(data, *, stated=True, counts=(), rows_a_chunk=777):
 
 def missing(data, **options):
     record, _ = counted(data, **options)
-    return None if UNCOUNTED in record.flags else record.counts["skipped"]
+    return None if record.has_flag(Flag.UNCOUNTED) else record.counts["skipped"]
 
 
 @pytest.mark.parametrize("rows_a_chunk", [7, 4000, 10**6])

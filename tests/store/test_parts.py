@@ -9,7 +9,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import jitterlab
-from jitterlab.common.parts import RESPONDER_LOG_NAME, SAMPLES_NAME
+from jitterlab.common.shares import RESPONDER_LOG_NAME, SAMPLES_NAME
 from jitterlab.control.publishing import Publisher
 from jitterlab.errors import InputError
 from jitterlab.store import recordfile

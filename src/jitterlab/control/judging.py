@@ -1,68 +1,69 @@
-"""From the hosts' parts of a run to its record: does the proof bear the labels out?"""
+"""From the hosts' shares of a run to its record: does the proof bear the labels out?"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
 
-from jitterlab.common.parts import STOPPED
+from jitterlab.common.messages.proof import Counts, Proof
+from jitterlab.common.messages.runner import OptionValues, Share
+from jitterlab.common.remarks import Flag, Reason, Remark, blame, coded_flags, coded_problems
 from jitterlab.store import proofs
 from jitterlab.store.record import RunRecord
 
 _PI_THROTTLED_NOW = 0xF
 
 
-def judge(parts: Mapping[str, dict[str, Any]]) -> RunRecord:
-    """``parts`` has each host's ``part.json`` by role, the client's at least."""
-    client = parts["client"]
-    record = RunRecord(**client["record"], started=client["started"], counts=client["counts"])
-    obstacles: list[str] = []
-    stopped = any(STOPPED in part["problems"] for part in parts.values())
-    for role, part in parts.items():
-        proof = record.proof[role] = part["proof"]
-        problems = _problems(role, part, record.requested, stopped)
-        remarks = list(part["flags"])
-        if proofs.resets_link(record.requested):
-            remarks += proofs.link_change(proof)
-        obstacles += [f"{proof['host']}: {text}" for text in part["obstacles"]]
-        record.reasons += [f"{proof['host']}: {text}" for text in problems]
-        record.reason_codes += problems.values()
-        flags = (*remarks, *_flags(proof), *_path_flags(part["counts"]))
-        record.flags += [f"{proof['host']}: {text}" for text in flags]
-        if role != "client" and part["counts"]:
-            proof["counts"] = part["counts"]
+def judge(shares: Mapping[str, Share]) -> RunRecord:
+    """``shares`` has each host's by role, the client's at least."""
+    client = shares["client"]
+    assert client["record"]
+    record = RunRecord(**client["record"], started=client["started"], counts={**client["counts"]})
+    if any(_throttled(share["proof"]) for share in shares.values()):
+        record.add_flags(Flag.THROTTLED.saying())
+    if "trace" in record.requested:
+        record.add_flags(Flag.TRACED.saying())
+    obstacles: list[Remark] = []
+    reasons: list[Remark] = []
+    for role, share in shares.items():
+        proof = record.proof[role] = share["proof"]
+        obstacles += _of_host(proof, map(Reason.OBSTACLE.saying, share["obstacles"]))
+        reasons += _of_host(proof, _reasons(role, share, record))
+        record.add_flags(*_of_host(proof, _flags(share, record)))
+        if role != "client" and share["counts"]:
+            proof["counts"] = share["counts"]
         if proof["machine"]["emulated"]:
             record.origin["kind"] = "emulated"
-    if "trace" in record.requested:
-        record.flags.insert(0, "traced")
-    if any(_throttled(part["proof"]) for part in parts.values()):
-        record.flags.insert(0, "throttled")
-    if not obstacles and not record.reasons:
-        record.reasons = [f"the {r}'s record is missing" for r in client["peers"] if r not in parts]
-        record.reason_codes = ["fault"] * len(record.reasons)
-    record.status = "skipped" if obstacles else "invalid" if record.reasons else "valid"
+    reasons = blame(reasons, stopped=any(reason.code == Reason.STOPPED for reason in reasons))
+    lost = [f"the {role}'s record is missing" for role in client["peers"] if role not in shares]
+    record.reject(*(obstacles or reasons or map(Reason.FAULT.saying, lost)))
     if obstacles:
-        record.reasons, record.reason_codes = obstacles, ["obstacle"] * len(obstacles)
+        record.status = "skipped"
     return record
 
 
-def _problems(
-    role: str, part: Mapping[str, Any], requested: Mapping[str, Any], stopped: bool
-) -> dict[str, str]:
-    """Each reason that a part gives against its run, with its code."""
-    proof, wanted = part["proof"], requested.get("probe" if role == "client" else "responder", {})
-    by_the_stop = [STOPPED, *part.get("cut_short", [])] if stopped else []
-    problems = {part["interruption"]: "interrupted"} if part.get("interruption") else {}
-    problems |= {text: "stopped" if text in by_the_stop else "fault" for text in part["problems"]}
-    mismatches = (*proofs.mismatches(proof), *_probe_mismatches(wanted, proof))
-    problems |= dict.fromkeys([*mismatches, *_stamp_problems(part["counts"])], "mismatch")
-    if not proofs.resets_link(requested):
-        problems |= dict.fromkeys(proofs.link_change(proof), "link")
-    return problems
+def _of_host(proof: Proof, remarks: Iterable[Remark]) -> list[Remark]:
+    return [Remark(code, f"{proof['host']}: {text}") for code, text in remarks]
 
 
-def _probe_mismatches(wanted: Mapping[str, Any], proof: Mapping[str, Any]) -> Iterator[str]:
-    observed = proof.get("probe")
+def _reasons(role: str, share: Share, record: RunRecord) -> list[Remark]:
+    proof = share["proof"]
+    wanted = record.requested.get("probe" if role == "client" else "responder", {})
+    interruption = share.get("interruption")
+    found = [Reason.INTERRUPTED.saying(interruption)] if interruption else []
+    found += coded_problems(share["problems"], share.get("problem_codes", []))
+    mismatches = [*proofs.mismatches(proof), *_probe_mismatches(wanted, proof)]
+    if _lacks_every_stamp(share["counts"]):
+        mismatches.append(
+            "no round trip got its timestamps; the link's driver may not stamp what it sends"
+        )
+    found += map(Reason.MISMATCH.saying, mismatches)
+    if not proofs.resets_link(record.requested):
+        found += map(Reason.LINK.saying, proofs.link_change(proof))
+    return list(dict.fromkeys(found))
+
+
+def _probe_mismatches(wanted: OptionValues, proof: Proof) -> Iterator[str]:
+    observed: Mapping[str, object] | None = proof.get("probe")
     if not observed:
         return
     expected = {
@@ -77,32 +78,31 @@ def _probe_mismatches(wanted: Mapping[str, Any], proof: Mapping[str, Any]) -> It
             yield f"the probe ran with {name} {observed[name]}, not {value}"
 
 
-def _flags(proof: Mapping[str, Any]) -> Iterator[str]:
-    before, after = proof.get("before"), proof.get("after")
-    if not (before and after):
-        return
-    if lacking := [r["name"] for r in before["settings"] if r["state"] == "unsupported"]:
-        yield f"unsupported: {', '.join(lacking)}"
-    if before["irqs"] != after["irqs"]:
-        yield "interrupts moved during the cell"
-
-
-def _stamp_problems(counts: Mapping[str, Any]) -> list[str]:
-    lacking, answered = counts.get("missing_stamps"), counts.get("replied", counts.get("received"))
-    if lacking and lacking == answered:
-        return ["no round trip got its timestamps; the link's driver may not stamp what it sends"]
-    return []
-
-
-def _path_flags(counts: Mapping[str, Any]) -> Iterator[str]:
-    if counts.get("missing_stamps") and not _stamp_problems(counts):
-        yield "some round trips lack a timestamp, and so some of their parts"
+def _flags(share: Share, record: RunRecord) -> Iterator[Remark]:
+    proof, counts = share["proof"], share["counts"]
+    yield from coded_flags(share["flags"], share.get("flag_codes", []))
+    if proofs.resets_link(record.requested):
+        yield from map(Flag.LINK_RESET.saying, proofs.link_change(proof))
+    if "before" in proof and "after" in proof:
+        before, after = proof["before"], proof["after"]
+        if lacking := [r["name"] for r in before["settings"] if r["state"] == "unsupported"]:
+            yield Flag.UNSUPPORTED.saying(f"unsupported: {', '.join(lacking)}")
+        if before["irqs"] != after["irqs"]:
+            yield Flag.IRQS_MOVED.saying("interrupts moved during the cell")
+    if counts.get("missing_stamps") and not _lacks_every_stamp(counts):
+        text = "some round trips lack a timestamp, and so some of their parts"
+        yield Flag.MISSING_STAMPS.saying(text)
     if counts.get("early_replies"):
-        yield "some replies came before their request's launch time"
+        yield Flag.EARLY_REPLIES.saying("some replies came before their request's launch time")
 
 
-def _throttled(proof: Mapping[str, Any]) -> bool:
-    before, after = (proof.get(when, {}).get("thermal", {}) for when in ("before", "after"))
+def _lacks_every_stamp(counts: Counts) -> bool:
+    lacking = counts.get("missing_stamps")
+    return bool(lacking) and lacking == counts.get("replied", counts.get("received"))
+
+
+def _throttled(proof: Proof) -> bool:
+    before, after = proof.get("before", {}).get("thermal"), proof.get("after", {}).get("thermal")
     if not (before and after):
         return False
     # The Raspberry Pi's low bits say "now", and its high bits "at some time since boot".

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from jitterlab import importers
+from jitterlab.common.remarks import Flag, Reason
 from jitterlab.control.logclock import with_clock_unit
 from jitterlab.errors import InputError
 from jitterlab.importers.columns import names
@@ -33,9 +34,8 @@ def read_log(record: RunRecord, log: Path, scratch: Path) -> Measurements:
     record.origin |= {"log_format": imported.tool, "notes": imported.notes}
     schedule = cycles.schedule_of(record, imported.settings.get("period_ns"))
     account = cycles.reckon(imported.data, schedule, record)
-    record.flags += imported.flags
-    if imported.reasons:
-        record.status, record.reasons = "invalid", record.reasons + imported.reasons
+    record.add_flags(*(Flag(mark).saying() for mark in imported.flags))
+    record.reject(*map(Reason.FAULT.saying, imported.reasons))
     if not isinstance(imported.data, Samples):
         cycles.enter(account, schedule, record)
         return imported.data

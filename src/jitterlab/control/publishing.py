@@ -1,4 +1,4 @@
-"""Turns collected parts into stored runs."""
+"""Turns collected shares into stored runs."""
 
 from __future__ import annotations
 
@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from jitterlab._version import __version__
 from jitterlab.common.files import read_json
-from jitterlab.common.parts import LOG_NAME, PART_NAME, RESPONDER_LOG_NAME, SAMPLES_NAME
+from jitterlab.common.messages.runner import RunDescription, Share
+from jitterlab.common.remarks import Reason
+from jitterlab.common.shares import LOG_NAME, RESPONDER_LOG_NAME, SAMPLES_NAME, SHARE_NAME
 from jitterlab.control.judging import judge
 from jitterlab.control.session import Attempt, Session
 from jitterlab.errors import InputError
@@ -21,8 +23,8 @@ if TYPE_CHECKING:
     from jitterlab.store.probefile import ProbeFile
 
 
-def run_description(session: Session, bench: str, attempt: Attempt) -> dict[str, Any]:
-    """The part of a run's record that is known before it is measured."""
+def run_description(session: Session, bench: str, attempt: Attempt) -> RunDescription:
+    """What a run's record says that is known before it is measured."""
     cell = attempt.slot.cell
     mode = cell.probe.mode
     by_probe = mode in ("ping", "cycle")
@@ -53,21 +55,23 @@ class Publisher:
         self.session = session
 
     def publish_bench(self, bench: str, collected: Collection[str]) -> None:
-        """Store each run whose parts are all here. ``collected``: the roles with none to come."""
+        """Store each run whose shares are all here. ``collected``: the roles with none to come."""
         incoming = self.session.incoming
         with incoming.locked(f"bench-{bench}"):
             for run, folders in incoming.parts(bench).items():
-                parts = {role: read_json(folder / PART_NAME) for role, folder in folders.items()}
-                roles = ["client", *parts.get("client", {}).get("peers", [])]
+                shares: dict[str, Share] = {
+                    role: read_json(folder / SHARE_NAME) for role, folder in folders.items()
+                }
+                roles = ["client", *(shares["client"]["peers"] if "client" in shares else [])]
                 stored = (self.session.raw / run).exists()
-                if not stored and not all(role in parts or role in collected for role in roles):
+                if not stored and not all(role in shares or role in collected for role in roles):
                     continue
-                if not stored and "client" in parts:
-                    self.store(judge(parts), folders)
+                if not stored and "client" in shares:
+                    self.store(judge(shares), folders)
                 incoming.discard(bench, run)
 
     def store(self, record: RunRecord, folders: Mapping[str, Path] | None = None) -> None:
-        """``folders`` has the hosts' parts by role."""
+        """``folders`` has the hosts' shares by role."""
         from jitterlab.control.programlog import read_log  # These bring in pyarrow, which is slow.
         from jitterlab.store.publish import publish_run
 
@@ -89,9 +93,8 @@ class Publisher:
                 data = read_log(record, source, Path(scratch.name))
                 publish(data=data, attachments={**traced, "log": [source]})
         except InputError as error:
-            record.status = "invalid"
             reason = str(error).replace(f"{scratch.name}/", "")
-            record.reasons.append(reason.replace(str(source), source.name))
+            record.reject(Reason.FAULT.saying(reason.replace(str(source), source.name)))
             publish(attachments={**traced, "unreadable": [source]})
         finally:
             scratch.cleanup()
@@ -121,5 +124,5 @@ def _joined(record: RunRecord, samples: Path, servers: Path | None) -> Path | Pr
     except InputError as error:
         problem = str(error).replace(str(log), log.name).replace(str(samples), samples.name)
     if record.status == "valid":
-        record.status, record.reasons = "invalid", [problem]
+        record.reject(Reason.FAULT.saying(problem))
     return samples

@@ -8,29 +8,12 @@ from __future__ import annotations
 import os
 import time
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple
 
 from jitterlab.common.files import read_text
+from jitterlab.common.messages.proof import PlatformProof, Throttling
 
 _MSR_SMI_COUNT = 0x34  # Intel's, 32 bits wide. On other CPUs the read fails.
-
-
-class Throttling(TypedDict):
-    """The work of one cgroup's CPU quota."""
-
-    periods: int
-    throttled_periods: int
-    throttled_ns: int  # Summed over the CPUs.
-
-
-class PlatformProof(TypedDict):
-    """How the counters grew while a run was measured."""
-
-    window_ns: int
-    steal_ns: dict[str, int] | None  # By CPU.
-    cgroups: dict[str, Throttling] | None  # The runner's own and its ancestors, by path.
-    probe_in_cgroups: bool  # A shielded probe leaves them.
-    smi_count: int | None
 
 
 class Counters(NamedTuple):

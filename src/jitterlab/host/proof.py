@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import re
 from pathlib import Path
-from typing import Any
 
 from jitterlab.common.errors import LabError
 from jitterlab.common.files import read_text
+from jitterlab.common.messages.proof import Machine, Observation, Thermal
 from jitterlab.common.shell import run
 
 _SYSCTLS = (
@@ -36,7 +36,7 @@ def redact(cmdline: str) -> str:
     return _SECRET_ARGUMENT.sub(lambda match: f"{match[1] or ''}***", own)
 
 
-def booted() -> dict[str, Any]:
+def booted() -> Observation:
     """The running kernel and its command line."""
     system = os.uname()
     return {
@@ -50,7 +50,7 @@ def booted() -> dict[str, Any]:
     }
 
 
-def observe(interface: str | None) -> dict[str, Any]:
+def observe(interface: str | None) -> Observation:
     """Read the live kernel. What the host does not show is left out."""
     return {
         **booted(),
@@ -63,7 +63,7 @@ def observe(interface: str | None) -> dict[str, Any]:
     }
 
 
-def describe_machine() -> dict[str, Any]:
+def describe_machine() -> Machine:
     cpuinfo = read_text("/proc/cpuinfo") or ""
     model = re.search(r"^(?:model name|Model|Hardware)\s*: (.*)$", cpuinfo, re.M)
     clocks = read_text("/sys/devices/system/clocksource/clocksource0/available_clocksource") or ""
@@ -82,7 +82,6 @@ def _shown(paths: dict[str, Path]) -> dict[str, str]:
 
 
 def _irq_placement() -> dict[str, str]:
-    """The interrupts allowed on each set of CPUs, as ``{"0-3": "24,25"}``."""
     placement: dict[str, list[int]] = {}
     for path in Path("/proc/irq").glob("[0-9]*/smp_affinity_list"):
         placement.setdefault(read_text(path) or "", []).append(int(path.parent.name))
@@ -110,16 +109,19 @@ def _numbers(root: Path, pattern: str) -> dict[str, int]:
     return {name: int(text) for name, text in found.items() if text.lstrip("-").isdigit()}
 
 
-def _thermal() -> dict[str, Any]:
+def _thermal() -> Thermal:
     throttles = [
         *_numbers(_CPU, "cpu[0-9]*/thermal_throttle/core_throttle_count").values(),
         *_numbers(_CPU, "cpu[0-9]*/thermal_throttle/package_throttle_count").values(),
     ]
     firmware = next(Path("/sys/devices/platform").glob("soc*/*firmware/get_throttled"), None)
-    found = {
-        "millidegrees": _numbers(Path("/sys/class/thermal"), "thermal_zone*/temp"),
-        "clock_khz": _numbers(_CPU / "cpufreq", "policy*/scaling_cur_freq"),
-        "throttle_count": sum(throttles) if throttles else None,
-        "firmware_throttled": read_text(firmware) if firmware else None,
-    }
-    return {name: value for name, value in found.items() if value not in (None, {})}
+    found = Thermal()
+    if millidegrees := _numbers(Path("/sys/class/thermal"), "thermal_zone*/temp"):
+        found["millidegrees"] = millidegrees
+    if clock_khz := _numbers(_CPU / "cpufreq", "policy*/scaling_cur_freq"):
+        found["clock_khz"] = clock_khz
+    if throttles:
+        found["throttle_count"] = sum(throttles)
+    if firmware and (bits := read_text(firmware)):
+        found["firmware_throttled"] = bits
+    return found

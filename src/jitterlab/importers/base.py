@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from jitterlab.common.remarks import Flag
 from jitterlab.errors import InputError
 from jitterlab.importers.source import Source
 from jitterlab.store.measurements import Measurements
 
 NS_PER_UNIT = {"ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9}
 MAX_LATENCY_NS = 24 * 3600 * 10**9
-NO_FOOTER = "no-footer"  # The flag of a run whose file may not show all that happened.
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Imported:
     data: Measurements
     counts: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
-    flags: list[str] = field(default_factory=list)
+    flags: list[str] = field(default_factory=list)  # Marks, so each is its own code.
     reasons: list[str] = field(default_factory=list)  # Why the tool called its run invalid.
     options: Options = Options()  # How the file was read, where there was a choice.
     settings: dict[str, Any] = field(default_factory=dict)  # The tool's own, such as period_ns.
@@ -51,8 +51,8 @@ class Imported:
 
     def mark_incomplete(self, note: str) -> None:
         """Say what the file may lack. Such a run never passes ``check``."""
-        if NO_FOOTER not in self.flags:
-            self.flags.append(NO_FOOTER)
+        if Flag.NO_FOOTER not in self.flags:
+            self.flags.append(Flag.NO_FOOTER.value)
         self.notes.append(note)
 
 

@@ -11,6 +11,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from jitterlab.common.files import sync_folder
+from jitterlab.common.remarks import Reason
 from jitterlab.errors import InputError
 from jitterlab.importers import read_file
 from jitterlab.importers.base import Imported, Options
@@ -114,7 +115,9 @@ def _record(name: str, file: Path, imported: Imported) -> RunRecord:
         run=name,
         status="invalid" if imported.reasons else "valid",
         reasons=imported.reasons,
+        reason_codes=[Reason.FAULT.value] * len(imported.reasons),
         flags=imported.flags,
+        flag_codes=imported.flags,
         origin={
             "kind": "imported",
             "tool": imported.tool,

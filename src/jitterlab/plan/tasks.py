@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import cast
 
+from jitterlab.common.messages.runner import JobTask, ProbeTask, Task
 from jitterlab.common.units import SECOND_NS, format_duration
 from jitterlab.plan import devices
 from jitterlab.plan.benches import Bench
@@ -84,58 +85,58 @@ def _unmanaged_obstacles(cell: Cell, server: End) -> list[str]:
     return [f"the unmanaged server cannot {what}" for what, needed in needs.items() if needed]
 
 
-def host_tasks(cell: Cell, bench: Bench) -> dict[str, dict[str, Any]]:
+def host_tasks(cell: Cell, bench: Bench) -> dict[str, Task]:
     """The task of each managed host that takes part in the cell, by role."""
-    worst_case_s = cell.measuring_s * 2
-    if cell.count and not cell.probe.period:
-        worst_case_s = cell.count * cell.probe.effective_timeout / SECOND_NS
-    common: dict[str, Any] = {
-        "limit_s": worst_case_s
-        + (cell.settle_ns + cell.probe.effective_timeout) / SECOND_NS
-        + _SLACK_S,
-        "expected_s": cell.expected_s,
-        "settle_s": cell.settle_ns / SECOND_NS,
-    }
     jobs = _jobs(cell, bench)
-    tasks: dict[str, dict[str, Any]] = {
-        role: common
-        | {"settings": end.settings, "probe": _probe(cell, role, bench), "jobs": jobs[role]}
-        for role, end in cell.ends.items()
-        if role in bench.hosts
-    }
-    if jobs["traffic"] and "traffic" in bench.hosts:
-        tasks["traffic"] = common | {"settings": {}, "probe": None, "jobs": jobs["traffic"]}
+    roles = [*cell.ends, "traffic"] if jobs["traffic"] else [*cell.ends]
+    tasks = {role: _task(cell, role, bench, jobs[role]) for role in roles if role in bench.hosts}
     tasks["client"]["peers"] = [role for role in ("traffic", "server") if role in tasks]
-    for role, task in tasks.items():
-        task["bytes"] = cell.file_bytes.get(role, 0)
-        programs = {name for job in task["jobs"] for name in (job["tool"], *job.get("needs", []))}
-        programs |= {"cyclictest"} & {cell.probe.mode} if role == "client" else set()
-        task["programs"] = sorted(programs - {"command"})
-        task["scratch_bytes"] = sum(job.get("scratch_mb", 0) for job in task["jobs"]) << 20
-        add_tracing(task, role, cell.trace, cell.probe.mode if task["probe"] else "")
     return tasks
 
 
-def _jobs(cell: Cell, bench: Bench) -> dict[str, list[dict[str, Any]]]:
-    jobs: dict[str, list[dict[str, Any]]] = {"client": [], "server": [], "traffic": []}
+def _task(cell: Cell, role: str, bench: Bench, jobs: list[JobTask]) -> Task:
+    timeout_ns, end = cell.probe.effective_timeout, cell.ends.get(role)
+    worst_case_s = cell.measuring_s * 2
+    if cell.count and not cell.probe.period:
+        worst_case_s = cell.count * timeout_ns / SECOND_NS
+    programs = {name for job in jobs for name in (job["tool"], *job.get("needs", []))}
+    if role == "client" and cell.probe.mode == "cyclictest":
+        programs.add("cyclictest")
+    task = Task(
+        limit_s=worst_case_s + (cell.settle_ns + timeout_ns) / SECOND_NS + _SLACK_S,
+        expected_s=cell.expected_s,
+        settle_s=cell.settle_ns / SECOND_NS,
+        settings=end.settings if end else {},
+        probe=_probe(cell, role, bench) if end else None,
+        jobs=jobs,
+        programs=sorted(programs - {"command"}),
+        bytes=cell.file_bytes.get(role, 0),
+        scratch_bytes=sum(job.get("scratch_mb", 0) for job in jobs) << 20,
+    )
+    add_tracing(task, role, cell.trace)
+    return task
+
+
+def _jobs(cell: Cell, bench: Bench) -> dict[str, list[JobTask]]:
+    jobs: dict[str, list[JobTask]] = {"client": [], "server": [], "traffic": []}
     for role, end in cell.ends.items():
         for load in end.loads:
             for job in load.jobs:
-                entry = {"name": load.name, "heavy": load.heavy, "risky": load.risky}
-                entry |= job.model_dump(mode="json", exclude_none=True)
+                entry = cast(JobTask, job.model_dump(mode="json", exclude_none=True))
+                entry.update({"name": load.name, "heavy": load.heavy, "risky": load.risky})
                 if job.tool == "iperf3" and bench.traffic:
-                    port = (bench.traffic.port or TRAFFIC_PORT) + len(jobs["traffic"])
-                    entry |= {"address": bench.traffic.address, "port": port}
-                    jobs["traffic"].append(entry | {"serves": True, "user": "nobody"})
+                    entry["address"] = str(bench.traffic.address)
+                    entry["port"] = (bench.traffic.port or TRAFFIC_PORT) + len(jobs["traffic"])
+                    jobs["traffic"].append({**entry, "serves": True, "user": "nobody"})
                 jobs[role].append(entry)
     return jobs
 
 
-def _probe(cell: Cell, role: str, bench: Bench) -> dict[str, Any] | None:
+def _probe(cell: Cell, role: str, bench: Bench) -> ProbeTask | None:
     options = _wired(cell, role, bench)
     if role == "server" and not (options.needs_responder or options.command):
         return None
-    probe: dict[str, Any] = {
+    probe: ProbeTask = {
         "options": options.recorded(role),
         "rivals": [
             {"cpu": end.probe.cpu, "spins": end.probe.spins_in_real_time}
@@ -146,14 +147,15 @@ def _probe(cell: Cell, role: str, bench: Bench) -> dict[str, Any] | None:
     server = bench.server
     port = (server and server.port) or RESPONDER_PORT
     if options.mode in ("command", "cyclictest"):
-        values = {
+        values: dict[str, str | int | None] = {
             "peer": server.address if server else "",
             "port": port,
             "duration_s": f"{cell.measuring_s:.9f}".rstrip("0").rstrip("."),
             "count": cell.samples,
             "period_us": options.period // 1000,
         }
-        return probe | {
+        return {
+            **probe,
             "command": options.command or options.cyclictest(),
             "values": values,
             "duration_s": cell.measuring_s,
@@ -165,4 +167,4 @@ def _probe(cell: Cell, role: str, bench: Bench) -> dict[str, Any] | None:
     if options.uses_addresses and server:
         here, there = (bench.client, server) if role == "client" else (server, bench.client)
         argv += ["--bind", str(here.address), "--peer", str(there.address), "--port", str(port)]
-    return probe | {"argv": argv, "logs": role == "server" and cell.logs_responder}
+    return {**probe, "argv": argv, "logs": role == "server" and cell.logs_responder}

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
+from jitterlab.common.messages.runner import Task, TraceTask
 from jitterlab.common.units import format_duration
 from jitterlab.errors import InputError
 from jitterlab.plan.probe import ProbeOptions
@@ -44,21 +45,23 @@ class Trace(Model):
         return recorded
 
 
-def add_tracing(task: dict[str, Any], role: str, trace: dict[str, Any], mode: str) -> None:
+def add_tracing(task: Task, role: str, trace: dict[str, Any]) -> None:
     """Complete a host's task. Only a responder that echoes hears of the client's spikes."""
-    catches = role == "client" or (role == "server" and mode == "ping")
-    order = {
-        "role": role,
-        "accounting": role in trace.get("accounting", []),
-        "spikes": trace.get("spikes", 0) if catches else 0,
-    }
-    if order["accounting"]:
+    probe = task["probe"]
+    accounting = role in trace.get("accounting", [])
+    catches = probe and (role == "client" or probe["options"]["mode"] == "ping")
+    spikes = trace.get("spikes", 0) if catches else 0
+    if not (accounting or spikes):
+        return
+    task["trace"] = TraceTask(
+        role=role,
+        accounting=accounting,
+        spikes=spikes,
+        buffer_kb=trace.get("buffer_kb", 0),
+        spinning=probe is not None and probe["options"].get("wait") == "spin",
+    )
+    task["bytes"] += spikes * _SPIKE_BYTES
+    if accounting:
         task["programs"] = sorted({*task["programs"], "bpftrace"})
-    if order["spikes"]:
-        order["buffer_kb"] = trace["buffer_kb"]
-        order["spinning"] = task["probe"]["options"].get("wait") == "spin"
-        task["bytes"] = task.get("bytes", 0) + trace["spikes"] * _SPIKE_BYTES
-        if role == "client":
-            task["probe"]["argv"] += ["--spike-threshold", format_duration(trace["threshold_ns"])]
-    if order["accounting"] or order["spikes"]:
-        task["trace"] = order
+    if probe and spikes and role == "client":
+        probe["argv"] += ["--spike-threshold", format_duration(trace["threshold_ns"])]

@@ -11,10 +11,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from jitterlab.common.remarks import Flag
 from jitterlab.common.units import SECOND_NS, format_duration
 from jitterlab.store.logged import Follower, Ints, Loop, Rows, survey
 from jitterlab.store.measurements import Chunk, Measurements, Outcome, Samples
-from jitterlab.store.record import UNCOUNTED, RunRecord
+from jitterlab.store.record import RunRecord
 
 _START_NS = 250_000_000
 _START_SHARE = 0.1
@@ -296,7 +297,7 @@ def enter(account: Account, schedule: Schedule, record: RunRecord) -> None:
             "start. Only timestamps could tell that from a freeze."
         )
     if account.doubt:
-        record.flags.append(UNCOUNTED)
+        record.add_flags(Flag.UNCOUNTED.saying())
         notes.append(f"Missing cycles cannot be counted: {account.doubt}; {_ADVICE}.")
 
 

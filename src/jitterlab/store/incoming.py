@@ -11,7 +11,7 @@ import os
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 import psutil
 from filelock import FileLock
@@ -19,6 +19,25 @@ from filelock import FileLock
 from jitterlab.common.files import read_json, sync_folder, write_json
 from jitterlab.errors import LabError
 from jitterlab.store.record import visible_folders
+
+
+class GivenRun(TypedDict):
+    run: NotRequired[str]  # The first release names none.
+    cell: str
+    repeat: int
+    seconds: float
+
+
+class Progress(TypedDict):
+    """How far a bench has come with the runs of one stage."""
+
+    runs: list[GivenRun]
+    done: int
+    earlier: int  # The runs of earlier stages.
+    total: int
+    later_s: float  # The time that later stages will take.
+    at: float
+    finished: NotRequired[bool | None]
 
 
 class Incoming:
@@ -63,12 +82,12 @@ class Incoming:
         (self.root / "locks").mkdir(parents=True, exist_ok=True)
         return FileLock(self.root / "locks" / name)
 
-    def progress(self) -> dict[str, dict[str, Any]]:
+    def progress(self) -> dict[str, Progress]:
         """By bench: the runs that it has been given and that are not yet collected."""
         reports = {p.stem: read_json(p) for p in sorted(self.root.glob("progress/[!.]*.json"))}
         return {bench: report for bench, report in reports.items() if report}
 
-    def set_progress(self, bench: str, report: dict[str, Any] | None) -> None:
+    def set_progress(self, bench: str, report: Progress | None) -> None:
         path = self.root / "progress" / f"{bench}.json"
         if report is None:
             path.unlink(missing_ok=True)

@@ -30,20 +30,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from jitterlab.ablation import level_label
+from jitterlab.common.remarks import Flag
 from jitterlab.errors import InputError
 from jitterlab.store import consistency
 from jitterlab.store.campaign import CAMPAIGN_NAME, read_campaign
 from jitterlab.store.copies import fingerprints, originals_of
 from jitterlab.store.incoming import Incoming
 from jitterlab.store.proofs import system_differences
-from jitterlab.store.record import (
-    RECORD_NAME,
-    UNCOUNTED,
-    RunRecord,
-    is_fault,
-    read_record,
-    visible_folders,
-)
+from jitterlab.store.record import RECORD_NAME, RunRecord, is_fault, read_record, visible_folders
 
 _RUN_NAME = re.compile(r".*-r\d+-[0-9a-f]{8}")
 _NAMED = 3
@@ -256,22 +250,20 @@ def read_ledger(folder: Path, plan: Mapping[str, Any] | None = None) -> Ledger:
 
 def cell_objections(entries: Sequence[Entry], accept_discarded: bool = False) -> list[Objection]:
     """The objections that one cell's stored runs raise, apart from those of each record."""
-    records = [entry.record for entry in entries]
-    done = {record.repeat for record in records if record.status == "valid"}
+    valid = [entry.record for entry in entries if entry.record.status == "valid"]
+    done = {record.repeat for record in valid}
     found = [
         Objection("unanswered", f"{entry.status} run: {entry.reason}")
         for entry in entries
         if entry.record.repeat not in done
     ][-1:]
-    if any(r.status == "valid" and "no-footer" in r.flags for r in records):
+    if any(record.has_flag(Flag.NO_FOOTER) for record in valid):
         text = "the tool's file lacks its closing figures or other parts, so it may hide misses"
         found.append(Objection("unread", text))
-    if any(r.status == "valid" and UNCOUNTED in r.flags for r in records):
+    if any(record.has_flag(Flag.UNCOUNTED) for record in valid):
         text = "the program's log cannot show a freeze; set probe.period, or log timestamps"
         found.append(Objection("unread", text))
-    if differences := system_differences(
-        [record for record in records if record.status == "valid"]
-    ):
+    if differences := system_differences(valid):
         found.append(Objection("mixed", f"its repeats differ in {'; '.join(differences)}"))
     faults = [attempt for attempt in discarded_among(entries) if attempt.is_fault]
     if faults and not accept_discarded:

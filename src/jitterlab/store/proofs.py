@@ -5,18 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
+from typing import Any, Final
 
+from jitterlab.common.messages.proof import Proof
 from jitterlab.store.record import RunRecord
 
-_MUST_NOT_CHANGE = ("kernel", "cmdline", "cpus", "sysctls", "qdiscs")
+_MUST_NOT_CHANGE: Final = ("kernel", "cmdline", "cpus", "sysctls", "qdiscs")
 _HOW_IT_BOOTED = ("BOOT_IMAGE", "panic", "jitterlab.trial")
 """Arguments that tell a trial boot from a later boot of the same system."""
 _NAMES_THE_HOST = ("root", "resume", "resume_offset", "ip", "BOOTIF", "nfsroot", "cryptdevice")
 _NAMES_THE_HOST_ENDINGS = ("uuid", "addr", "address", "serial", "hostname", ".lv", "machine_id")
 
 
-def mismatches(proof: Mapping[str, Any]) -> Iterator[str]:
+def mismatches(proof: Proof) -> Iterator[str]:
     """Settings that were not as asked for, and what changed while the host measured."""
     before, after = proof.get("before"), proof.get("after")
     for observed in filter(None, (before, after)):
@@ -32,8 +33,8 @@ def mismatches(proof: Mapping[str, Any]) -> Iterator[str]:
                 yield f"{name} changed during the cell: {_change(before[name], after[name])}"
 
 
-def link_change(proof: Mapping[str, Any]) -> Iterator[str]:
-    before, after = ((proof.get(when) or {}).get("link") for when in ("before", "after"))
+def link_change(proof: Proof) -> Iterator[str]:
+    before, after = ((seen or {}).get("link") for seen in (proof.get("before"), proof.get("after")))
     if before is not None and after is not None and before != after:
         yield f"the link went down or changed: {_change(before, after)}"
 
@@ -64,7 +65,7 @@ class System:
     arguments: frozenset[str] | None
 
     @staticmethod
-    def of(proof: Mapping[str, Any]) -> System:
+    def of(proof: Proof) -> System:
         machine, observed = proof.get("machine") or {}, proof.get("before") or {}
         kernel, cmdline = observed.get("kernel") or {}, observed.get("cmdline")
         if isinstance(kernel, str):  # An imported file names only the release.

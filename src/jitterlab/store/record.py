@@ -8,7 +8,15 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, get_type_hints
 
-from jitterlab.common.parts import STOPPED
+from jitterlab.common.remarks import (
+    STOPPED,
+    Flag,
+    Reason,
+    Remark,
+    blame,
+    coded_flags,
+    coded_problems,
+)
 from jitterlab.errors import InputError
 
 FORMAT_VERSION = 1
@@ -19,8 +27,6 @@ PARTS = ("wakeup", "send_path", "network", "turnaround", "receive_path")
 PARTS_WITHOUT_LOG = ("wakeup", "send_path", "remote", "receive_path")
 """Without the responder's log, network and turnaround are known only as their sum."""
 METRICS = ("rtt", "wakeup", "period", "response", "latency", *PARTS[1:], "remote")
-UNCOUNTED = "uncounted"
-"""The flag of a program's run whose missing cycles cannot be counted."""
 
 
 @dataclass
@@ -47,6 +53,26 @@ class RunRecord:
     """The kind of each of the first ``reasons``. One without a code counts as a fault."""
     retry_of: list[str] = field(default_factory=list)
     """The earlier attempts at this cell and repeat that ended in a fault."""
+    flag_codes: list[str] = field(default_factory=list)
+
+    @property
+    def coded_flags(self) -> list[Remark]:
+        return coded_flags(self.flags, self.flag_codes)
+
+    def has_flag(self, *flags: Flag) -> bool:
+        return any(flag.code in flags for flag in self.coded_flags)
+
+    def add_flags(self, *flags: Remark) -> None:
+        every = [*self.coded_flags, *flags]
+        self.flags, self.flag_codes = [f.text for f in every], [f.code for f in every]
+
+    def reject(self, *reasons: Remark) -> None:
+        """Make the run invalid, if there is any reason."""
+        if reasons:
+            self.status = "invalid"
+            if len(self.reason_codes) == len(self.reasons):
+                self.reason_codes = [*self.reason_codes, *(reason.code for reason in reasons)]
+            self.reasons = [*self.reasons, *(reason.text for reason in reasons)]
 
     def to_json(self) -> str:
         document = {"format_version": FORMAT_VERSION, **asdict(self)}
@@ -62,17 +88,16 @@ _FIELD_TYPES = {
 def is_fault(record: RunRecord) -> bool:
     """Whether a run that is not valid may have been spoilt by the system under test."""
     codes = record.reason_codes or _codes_from_prose(record)
-    harmless = all(code in ("stopped", "obstacle") for code in codes)
+    harmless = all(code in (Reason.STOPPED, Reason.OBSTACLE) for code in codes)
     return not (codes and harmless and len(codes) >= len(record.reasons))
 
 
 def _codes_from_prose(record: RunRecord) -> list[str]:
     """For records that have no ``reason_codes``."""
     if record.status == "skipped":
-        return ["obstacle"] * len(record.reasons)
+        return [Reason.OBSTACLE] * len(record.reasons)
     texts = [str(reason).partition(": ")[2] for reason in record.reasons]
-    of_a_stop = (STOPPED, "the probe was interrupted after", "lost touch with the client")
-    return ["stopped" if STOPPED in texts and t.startswith(of_a_stop) else "fault" for t in texts]
+    return [reason.code for reason in blame(coded_problems(texts), STOPPED in texts)]
 
 
 def check_version(path: Path, found: object, newest: int = FORMAT_VERSION) -> None:

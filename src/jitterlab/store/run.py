@@ -13,6 +13,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from jitterlab.common.files import sha256
+from jitterlab.common.remarks import Flag, Reason
 from jitterlab.errors import InputError
 from jitterlab.store import cycles, pieces
 from jitterlab.store.ledger import Entry, Ledger
@@ -222,18 +223,9 @@ def open_probe_run(path: Path, responder_logs: Sequence[Path] = ()) -> Run:
     """A probe's file as a run. Its only proof is what the probe read back of itself."""
     source = open_probe_file(path, responder_logs)
     header, trailer = source.file.header, source.file.trailer
-    reasons = []
-    if trailer is None:
-        reasons = ["the file is cut short: the probe was killed, or is still running"]
-    elif not trailer.get("valid", True):
-        reasons = [str(trailer.get("error") or "the probe marked the run invalid")]
-    cut_log = source.answers and source.answers.log.trailer is None
     started = header.get("started_unix_ns")
     record = RunRecord(
         run=path.name,
-        status="invalid" if reasons else "valid",
-        reasons=reasons,
-        flags=["the responder's log is cut short, so later slots lack parts"] if cut_log else [],
         origin={"kind": "measured", "tool": "jitterprobe"},
         metric=source.metric,
         started=_iso_time(started) if isinstance(started, int) else None,
@@ -242,6 +234,15 @@ def open_probe_run(path: Path, responder_logs: Sequence[Path] = ()) -> Run:
         counts=trailer or {},
         data=source.description(),
     )
+    if trailer is None:
+        text = "the file is cut short: the probe was killed, or is still running"
+        record.reject(Reason.INTERRUPTED.saying(text))
+    elif not trailer.get("valid", True):
+        text = str(trailer.get("error") or "the probe marked the run invalid")
+        record.reject(Reason.FAULT.saying(text))
+    if source.answers and source.answers.log.trailer is None:
+        text = "the responder's log is cut short, so later slots lack parts"
+        record.add_flags(Flag.RESPONDER_LOG_CUT.saying(text))
     return Run(path, record, probe_file=source)
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from jitterlab.common.parts import ACCOUNTING_SUFFIX, TRACE_FACTS, TRACE_SUFFIX
+from jitterlab.common.shares import ACCOUNTING_SUFFIX, TRACE_FACTS, TRACE_SUFFIX
 from jitterlab.errors import InputError
 
 if TYPE_CHECKING:

@@ -59,6 +59,8 @@ class Counts(TypedDict, total=False):
     sent: int
     received: int
     replied: int
+    lost: int
+    skipped: int
     missed_deadlines: int
     missed_launches: int
     missing_stamps: int

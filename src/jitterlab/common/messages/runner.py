@@ -153,9 +153,10 @@ class News(TypedDict):
     run: str
     remarks: list[str]
     p50_us: float | None
-    p99_us: float | None
     max_us: float | None
     missed_deadlines: int | None
+    lost: int | None  # An older runner leaves out these two.
+    skipped: int | None
 
 
 class _Share(TypedDict):

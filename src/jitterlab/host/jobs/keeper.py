@@ -101,7 +101,7 @@ class Ending(NamedTuple):
         return f"{how}: {self.said}" if self.said else how
 
 
-class Kept:
+class RunningProgram:
     """The runner's handle on a program. Readable, for ``select``, once the program has ended."""
 
     def __init__(self, program: Program) -> None:

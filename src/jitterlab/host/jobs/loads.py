@@ -11,11 +11,14 @@ from typing import Any
 
 from jitterlab.common.errors import LabError
 from jitterlab.common.files import read_text
+from jitterlab.common.messages.proof import Achieved, LoadProof
+from jitterlab.common.messages.runner import JobTask
 from jitterlab.common.placeholders import fill
+from jitterlab.common.remarks import Flag, Remark
 from jitterlab.host import procfs
 from jitterlab.host.jobs import stressors
-from jitterlab.host.jobs.keeper import Ending, Kept, Program
-from jitterlab.host.jobs.site import Site
+from jitterlab.host.jobs.keeper import Ending, Program, RunningProgram
+from jitterlab.host.jobs.surroundings import Surroundings
 
 _START_S = 120
 DEFAULT_MIN_SHARE = 0.8
@@ -29,27 +32,27 @@ class Load:
     stop_signal = signal.SIGTERM
     grace_s = 10.0
 
-    def __init__(self, job: dict[str, Any], site: Site) -> None:
+    def __init__(self, job: JobTask, surroundings: Surroundings) -> None:
         self.job = job
-        self.site = site
+        self.surroundings = surroundings
         self.problems: list[str] = []
         self.obstacles: list[str] = []
-        self.flags: list[str] = []
+        self.flags: list[Remark] = []
         try:
-            self.folder = site.folder_for(job["user"])
+            self.folder = surroundings.folder_for(job["user"])
             self.args = [fill(word, {"scratch": self.folder}) for word in job["args"]]
-            self.kept = Kept(self._program())
+            self.process = RunningProgram(self._program())
         except LabError as error:
             raise LabError(f"load '{job['name']}' never started: {error}") from None
 
     def _program(self) -> Program:
         return Program(
             self.argv(),
-            self.site.limit_s,
+            self.surroundings.limit_s,
             self.folder,
             user=self.job["user"],
-            env=self.site.env if self.job["tool"] == "command" else {},
-            cgroup=self.site.placement.load_cgroup,
+            env=self.surroundings.env if self.job["tool"] == "command" else {},
+            cgroup=self.surroundings.placement.load_cgroup,
             repeat=bool(self.job.get("repeat")),
             stop_signal=self.stop_signal,
             grace_s=self.grace_s,
@@ -66,16 +69,19 @@ class Load:
 
     def suspended(self) -> bool:
         """Whether a signal has stopped it, or all its workers. One stopped child may be meant."""
-        members = [p for p in procfs.processes() if p.session == self.kept.pid and p.state != "Z"]
-        own = {p.state for p in members if p.pid == self.kept.pid}
-        return {"T"} in (own, {p.state for p in members if p.pid != self.kept.pid})
+        members = [
+            p for p in procfs.processes() if p.session == self.process.pid and p.state != "Z"
+        ]
+        own = {p.state for p in members if p.pid == self.process.pid}
+        return {"T"} in (own, {p.state for p in members if p.pid != self.process.pid})
 
-    def achieved(self, ending: Ending) -> dict[str, Any]:
+    def achieved(self, ending: Ending) -> Achieved:
         wanted = self.job.get("achieved")
         if not wanted:
             # Only a flag: the work may be another process's, as with a container's client.
             if _barely_ran(ending) and ending.context_switches < _IDLE_SWITCHES:
-                self.flags.append(f"load '{self.job['name']}' only slept; give it 'achieved'")
+                text = f"load '{self.job['name']}' only slept; give it 'achieved'"
+                self.flags.append(Flag.LOAD_SLEPT.saying(text))
             return {"rounds": ending.rounds} if self.job.get("repeat") else {}
         try:
             value = float(re.findall(wanted["pattern"], ending.stderr + ending.stdout, re.M)[-1])
@@ -102,19 +108,22 @@ class Load:
         deadline = time.monotonic() + _START_S
         while (looked := time.monotonic()) and not self.under_way():
             pause_s = procfs.pause_after(looked)
-            if self.site.waiter.sleep(pause_s, [self.kept]) or time.monotonic() > deadline:
-                why = f"not under way after {_START_S} s" if self.kept.running() else None
-                why = why or self.describe(self.kept.stop())
+            if (
+                self.surroundings.waiter.sleep(pause_s, [self.process])
+                or time.monotonic() > deadline
+            ):
+                why = f"not under way after {_START_S} s" if self.process.running() else None
+                why = why or self.describe(self.process.stop())
                 raise LabError(f"load '{self.job['name']}' never started: {why}")
 
-    def finish(self, judged: bool) -> dict[str, Any]:
+    def finish(self, judged: bool) -> LoadProof:
         """Stop the load. It is ``judged`` if a measurement relied on it."""
-        if judged and self.kept.running():
+        if judged and self.process.running():
             if self.suspended():
                 self.complain("was suspended, and did no work meanwhile")
             self.inspect()
-        ending = self.kept.stop()
-        achieved = {
+        ending = self.process.stop()
+        achieved: Achieved = {
             "seconds": round(ending.seconds, 3),
             "cpu_seconds": round(ending.cpu_seconds, 3),
             "context_switches": ending.context_switches,
@@ -124,7 +133,7 @@ class Load:
         elif judged and self.died(ending):
             self.complain(f"died after {ending.seconds:.1f} s ({self.describe(ending)})")
         elif judged:
-            achieved |= self.achieved(ending)
+            achieved.update(self.achieved(ending))
         return {"name": self.job["name"], "tool": self.job["tool"], "achieved": achieved}
 
     def died(self, ending: Ending) -> bool:
@@ -137,7 +146,7 @@ class StressNg(Load):
     workers = 0
 
     def argv(self) -> list[str]:
-        own = ["--timeout", str(int(self.site.limit_s)), "--temp-path", str(self.folder)]
+        own = ["--timeout", str(int(self.surroundings.limit_s)), "--temp-path", str(self.folder)]
         if "stressor" in self.job:
             own += [f"--{self.job['stressor']}", str(self.job.get("workers", 0))]
         return ["stress-ng", *own, "--metrics", "--yaml", "metrics.yaml", *self.args]
@@ -163,16 +172,16 @@ class StressNg(Load):
         return stressors.work_done(read_text(self.folder / "metrics.yaml") or "")
 
     def under_way(self) -> bool:
-        return procfs.session_size(self.kept.pid) > 1
+        return procfs.session_size(self.process.pid) > 1
 
     def inspect(self) -> None:
         # stress-ng waits for its workers in order, so a dead one may linger as a zombie.
-        workers = [p for p in procfs.processes() if p.parent == self.kept.pid]
+        workers = [p for p in procfs.processes() if p.parent == self.process.pid]
         self.workers = len(workers)
         if any(worker.state == "Z" for worker in workers):
             self.complain("lost a worker")
 
-    def achieved(self, ending: Ending) -> dict[str, Any]:
+    def achieved(self, ending: Ending) -> Achieved:
         operations = self._operations()
         if ending.status == -signal.SIGKILL:
             self.complain(f"hung, and was killed {self.grace_s:.0f} s after it was told to stop")
@@ -203,12 +212,12 @@ class Hackbench(Load):
 
     def _count(self) -> int:
         if {"-T", "--threads"} & set(self.args):
-            return len(list(Path(f"/proc/{self.kept.pid}/task").glob("*"))) - 1
-        return procfs.session_size(self.kept.pid) - 1
+            return len(list(Path(f"/proc/{self.process.pid}/task").glob("*"))) - 1
+        return procfs.session_size(self.process.pid) - 1
 
     def under_way(self) -> bool:
         # One read, on a kernel that has the file, in place of one for each process.
-        children = read_text(f"/proc/{self.kept.pid}/task/{self.kept.pid}/children")
+        children = read_text(f"/proc/{self.process.pid}/task/{self.process.pid}/children")
         return (len(children.split()) if children else self._count()) >= self._expected()
 
     def inspect(self) -> None:
@@ -216,7 +225,7 @@ class Hackbench(Load):
         if self.tasks < self._expected():
             self.complain(f"lost workers: {self.tasks} of {self._expected()} were left")
 
-    def achieved(self, ending: Ending) -> dict[str, Any]:
+    def achieved(self, ending: Ending) -> Achieved:
         return {"workers": self.tasks}
 
 
@@ -227,10 +236,13 @@ class Traffic(Load):
         job = self.job
         return [
             *("iperf3", "--client", job["address"], "--port", str(job["port"])),
-            *("--bind", str(self.site.address), "--connect-timeout", "10000"),
+            *("--bind", str(self.surroundings.address), "--connect-timeout", "10000"),
             *("--udp", "--bitrate", str(job["rate"]), "--json", "--interval", "0"),
             # iperf3 refuses more than a day; without --time, the keeper's timer ends it.
-            *("--time", str(int(self.site.limit_s) if self.site.limit_s < 86400 else 0)),
+            *(
+                "--time",
+                str(int(self.surroundings.limit_s) if self.surroundings.limit_s < 86400 else 0),
+            ),
             *(["--reverse"] if job["direction"] == "receive" else []),
             *self.args,
         ]
@@ -241,7 +253,7 @@ class Traffic(Load):
     def describe(self, ending: Ending) -> str:
         return str(_iperf_report(ending).get("error") or ending.describe())
 
-    def achieved(self, ending: Ending) -> dict[str, Any]:
+    def achieved(self, ending: Ending) -> Achieved:
         intervals = [i["sum"] for i in _iperf_report(ending).get("intervals", [])]
         seconds = sum(interval["seconds"] for interval in intervals)
         rate = 8 * sum(interval["bytes"] for interval in intervals) / seconds if seconds else 0
@@ -263,18 +275,21 @@ class TrafficServer(Traffic):
 
     def inspect(self) -> None:
         deadline = time.monotonic() + 2
-        while self.kept.running() and time.monotonic() < deadline:
+        while self.process.running() and time.monotonic() < deadline:
             time.sleep(0.005)  # Its client has just left, and it reports on its way out.
 
     def died(self, ending: Ending) -> bool:
         return ending.cause not in ("stopped", "exited") or (ending.status or 0) < 0
 
-    def achieved(self, ending: Ending) -> dict[str, Any]:
+    def achieved(self, ending: Ending) -> Achieved:
         total = _iperf_report(ending).get("end", {}).get("sum", {})
-        counts = {key: total[key] for key in ("packets", "lost_packets") if key in total}
+        counts = Achieved()
+        for key in ("packets", "lost_packets"):
+            if key in total:
+                counts[key] = total[key]
         packets, lost = counts.get("packets", 0), counts.get("lost_packets", 0)
-        share = self.job.get("min_share", DEFAULT_MIN_SHARE)
-        if self.job["direction"] == "send" and packets and packets - lost < max(1, share * packets):
+        least = self.job.get("min_share", DEFAULT_MIN_SHARE)
+        if self.job["direction"] == "send" and packets and packets - lost < max(1, least * packets):
             self.complain(f"fell short: {lost} of its {packets} packets did not arrive")
         return {**counts, "port": self.job["port"]}
 
@@ -292,8 +307,8 @@ def _iperf_report(ending: Ending) -> dict[str, Any]:
     return report
 
 
-def start_load(job: dict[str, Any], site: Site) -> Load:
+def start_load(job: JobTask, surroundings: Surroundings) -> Load:
     if job.get("serves"):
-        return TrafficServer(job, site)
+        return TrafficServer(job, surroundings)
     kinds = {"command": Load, "stress-ng": StressNg, "hackbench": Hackbench, "iperf3": Traffic}
-    return kinds[job["tool"]](job, site)
+    return kinds[job["tool"]](job, surroundings)

@@ -7,15 +7,17 @@ import os
 import shutil
 import signal
 from pathlib import Path
-from typing import Any
 
 from jitterlab.common.errors import LabError
-from jitterlab.common.parts import LOG_NAME, RESPONDER_LOG_NAME, SAMPLES_NAME, ProgramProof
+from jitterlab.common.messages.proof import Counts, ProbeProof, ProgramProof
+from jitterlab.common.messages.runner import ProbeTask
 from jitterlab.common.placeholders import fill
+from jitterlab.common.remarks import Flag, Reason, Remark
+from jitterlab.common.shares import LOG_NAME, RESPONDER_LOG_NAME, SAMPLES_NAME
 from jitterlab.common.shell import tool_path
 from jitterlab.host.jobs.identity import program_hashes
-from jitterlab.host.jobs.keeper import Ending, Kept, Program
-from jitterlab.host.jobs.site import Site
+from jitterlab.host.jobs.keeper import Ending, Program, RunningProgram
+from jitterlab.host.jobs.surroundings import Surroundings
 
 _START_S = 60
 _ASKED_TO_END = (signal.SIGINT, signal.SIGTERM)
@@ -27,52 +29,52 @@ class Probe:
 
     def __init__(
         self,
-        task: dict[str, Any],
-        site: Site,
+        task: ProbeTask,
+        surroundings: Surroundings,
         binary: str,
         folder: Path,
         peer_mac: str,
         measures: bool,
     ) -> None:
-        self.task, self.site, self.folder = task, site, folder
+        self.task, self.surroundings, self.folder = task, surroundings, folder
         self.output = folder if measures else None
         self.name = "the probe" if measures else "the responder"
         self.options = task["options"]
-        self.cpu = _resolve_cpu(self.options.get("cpu"), site)
-        self.problems: list[str] = []
-        self.cut_short: list[str] = []
-        """Those of the problems that only say that it was ended before its time."""
-        self.flags: list[str] = []
-        self.observed: dict[str, Any] = {}
+        self.cpu = _resolve_cpu(self.options.get("cpu"), surroundings)
+        self.problems: list[Remark] = []
+        self.flags: list[Remark] = []
+        self.observed: ProbeProof = {}
         self.program: ProgramProof | None = None
-        self.kept = self._start(binary, peer_mac)
+        self.process = self._start(binary, peer_mac)
 
-    def _start(self, binary: str, peer_mac: str) -> Kept:
+    def _start(self, binary: str, peer_mac: str) -> RunningProgram:
         argv = [binary, *self.task["argv"], "--json"]
         argv += [] if self.cpu is None else ["--cpu", str(self.cpu)]
         frames = self.options.get("transport") in ("raw", "ethercat", "xdp")
         if frames or self.options.get("timestamps") == "hardware":
-            argv += ["--interface", str(self.site.placement.link_interface)]
+            argv += ["--interface", str(self.surroundings.placement.link_interface)]
         argv += ["--peer", peer_mac] if frames else []
         if self.output or self.task.get("logs"):
             name = SAMPLES_NAME if self.output else RESPONDER_LOG_NAME
             argv += ["--output", str(self.folder / name)]
-            housekeeping = [cpu for cpu in self.site.placement.housekeeping if cpu != self.cpu]
-            if self.site.placement.probe_cgroup and housekeeping:
+            housekeeping = [
+                cpu for cpu in self.surroundings.placement.housekeeping if cpu != self.cpu
+            ]
+            if self.surroundings.placement.probe_cgroup and housekeeping:
                 argv += ["--writer-cpus", ",".join(map(str, housekeeping))]
         if not self.output:
-            argv += ["--duration", f"{int(self.site.limit_s)}s"]
-        spike_fds = [] if self.site.spike_fd is None else [self.site.spike_fd]
+            argv += ["--duration", f"{int(self.surroundings.limit_s)}s"]
+        spike_fds = [] if self.surroundings.spike_fd is None else [self.surroundings.spike_fd]
         argv += [f"--spike-fd={fd}" for fd in spike_fds]
         readable, writable = os.pipe()
         self._ready = open(readable, "rb", buffering=0)  # noqa: SIM115
         try:
-            return Kept(
+            return RunningProgram(
                 Program(
                     [*argv, "--ready-fd", str(writable)],
-                    self.site.limit_s,
+                    self.surroundings.limit_s,
                     Path("/"),
-                    cgroup=self.site.placement.probe_cgroup,
+                    cgroup=self.surroundings.placement.probe_cgroup,
                     grace_s=self.options.get("timeout_ns", 0) / 1e9 + 30,
                     pass_fds=(writable, *spike_fds),
                 )
@@ -83,43 +85,47 @@ class Probe:
     def await_start(self) -> None:
         """Wait for the probe's own word that its settings took effect."""
         with self._ready as ready:
-            line = ready.readall() if self.site.waiter.sleep(_START_S, [ready]) else b""
+            line = ready.readall() if self.surroundings.waiter.sleep(_START_S, [ready]) else b""
         if not line:
-            raise LabError(f"{self.name} did not start ({self.kept.stop().describe()})")
+            raise LabError(f"{self.name} did not start ({self.process.stop().describe()})")
         self.observed = json.loads(line)
 
-    def await_end(self) -> None:
-        self.site.waiter.sleep(self.site.limit_s + _START_S, [self.kept])
+    def complain(self, text: str, reason: Reason = Reason.FAULT) -> None:
+        self.problems.append(reason.saying(text))
 
-    def finish(self, judged: bool) -> dict[str, Any]:
+    def await_end(self) -> None:
+        self.surroundings.waiter.sleep(self.surroundings.limit_s + _START_S, [self.process])
+
+    def finish(self, judged: bool) -> Counts:
         """Stop it, and return its counts."""
-        ending = self.kept.stop()
+        ending = self.process.stop()
         try:
-            counts: dict[str, Any] = json.loads(ending.stdout)
+            counts: Counts = json.loads(ending.stdout)
         except ValueError:
             counts = {}
         if judged:
             self._judge(ending, counts)
         return counts
 
-    def _judge(self, ending: Ending, counts: dict[str, Any]) -> None:
+    def _judge(self, ending: Ending, counts: Counts) -> None:
         if ending.status or not counts:
-            self.problems.append(f"{self.name} failed ({counts.get('error') or ending.describe()})")
+            self.complain(f"{self.name} failed ({counts.get('error') or ending.describe()})")
         elif not self.output and ending.cause != "stopped":
-            self.problems.append(f"{self.name} ended early, after {ending.seconds:.1f} s")
+            self.complain(f"{self.name} ended early, after {ending.seconds:.1f} s")
         elif self.output and counts.get("interrupted"):
-            self.problems.append(f"{self.name} was interrupted after {ending.seconds:.1f} s")
-            self.cut_short.append(self.problems[-1])
+            self.complain(
+                f"{self.name} was interrupted after {ending.seconds:.1f} s", Reason.CUT_SHORT
+            )
         elif self.output and counts.get("missed_launches") and not counts["received"]:
-            self.problems.append("every launch time was missed; raise probe.txtime")
+            self.complain("every launch time was missed; raise probe.txtime")
         elif self.output and "transport" in self.options and not counts["sent"]:
-            self.problems.append("no request went out; every slot was skipped")
+            self.complain("no request went out; every slot was skipped")
         elif self.output and "transport" in self.options and not counts["received"]:
             wired = "device_file" in self.options
             suspects = (
                 "the device's keys and wiring" if wired else "the link, the server and any firewall"
             )
-            self.problems.append(f"no reply came back; check {suspects}")
+            self.complain(f"no reply came back; check {suspects}")
 
 
 class Command(Probe):
@@ -128,27 +134,28 @@ class Command(Probe):
     grace_s = 10.0
     overdue = False
 
-    def _start(self, binary: str, peer_mac: str) -> Kept:
+    def _start(self, binary: str, peer_mac: str) -> RunningProgram:
         users_own = self.options["mode"] == "command"
         self.name = "the command" if users_own else self.options["mode"]
         user = self.options.get("user", "nobody") if users_own else None
-        folder = self.site.folder_for(user)
+        folder = self.surroundings.folder_for(user)
         self.log = folder / LOG_NAME
         values = {**self.task["values"], "output": self.log, "scratch": folder}
         words = " ".join(self.task["command"])
         self.ends_itself = "{duration_s}" in words or "{count}" in words
         for option in ("lock_memory", "cpu_dma_latency_ns", "wait"):
             if users_own and self.options.get(option, False) is not False:
-                self.flags.append(f"probe.{option} is left to the command itself")
+                text = f"probe.{option} is left to the command itself"
+                self.flags.append(Flag.LEFT_TO_COMMAND.saying(text))
         argv = [fill(word, values) for word in self.task["command"]]
-        self.hashes = program_hashes(argv, self.site.env.get("PATH", tool_path()))
+        self.hashes = program_hashes(argv, self.surroundings.env.get("PATH", tool_path()))
         program = Program(
             argv,
-            self.site.limit_s,
+            self.surroundings.limit_s,
             folder,
             user=user,
-            env=self.site.env,
-            cgroup=self.site.placement.probe_cgroup,
+            env=self.surroundings.env,
+            cgroup=self.surroundings.placement.probe_cgroup,
             cpu=self.cpu,
             priority=self.options.get("priority", 0),
             stop_signal=signal.SIGINT,
@@ -157,12 +164,12 @@ class Command(Probe):
             may_be_wrapper=True,
         )
         try:
-            return Kept(program)
+            return RunningProgram(program)
         except LabError as error:
             raise LabError(f"{self.name} did not start ({error})") from None
 
     def await_start(self) -> None:
-        pid = self.kept.pid
+        pid = self.process.pid
         try:
             fifo = os.sched_getscheduler(pid) == os.SCHED_FIFO
             self.observed = {
@@ -171,19 +178,22 @@ class Command(Probe):
                 "cpus": sorted(os.sched_getaffinity(pid)),
             }
         except ProcessLookupError:
-            self.flags.append(f"{self.name} ended before its scheduling could be read")
+            text = f"{self.name} ended before its scheduling could be read"
+            self.flags.append(Flag.UNOBSERVED.saying(text))
 
     def await_end(self) -> None:
         planned_s = self.task["duration_s"]
         if not self.ends_itself:
-            self.site.waiter.sleep(planned_s, [self.kept])
+            self.surroundings.waiter.sleep(planned_s, [self.process])
         elif self.options["mode"] == "command" and self.options["period_ns"]:
-            self.overdue = not self.site.waiter.sleep(2 * planned_s + self.grace_s, [self.kept])
+            self.overdue = not self.surroundings.waiter.sleep(
+                2 * planned_s + self.grace_s, [self.process]
+            )
         else:  # Without a period, the time that a count takes is only a guess.
             super().await_end()
 
-    def finish(self, judged: bool) -> dict[str, Any]:
-        ending = self.kept.stop()
+    def finish(self, judged: bool) -> Counts:
+        ending = self.process.stop()
         self.program = ProgramProof(
             sha256=self.hashes,
             planned_s=self.task["duration_s"],
@@ -195,39 +205,51 @@ class Command(Probe):
         if self.output and self.log.is_file() and not self.log.is_symlink():
             shutil.move(str(self.log), self.output / LOG_NAME)
         elif judged and self.output:
-            self.problems.append(f"{self.name} wrote no latency log")
+            self.complain(f"{self.name} wrote no latency log")
         return {}
 
-    def _judge(self, ending: Ending, counts: dict[str, Any]) -> None:
+    def _judge(self, ending: Ending, counts: Counts) -> None:
         how, after = ending.describe(), f"after {ending.seconds:.1f} s"
         if self.overdue or ending.cause == "timer":
             planned = f"{self.task['duration_s']:g} s were planned"
-            self.problems.append(f"{self.name} hung: it had not ended {after}, where {planned}")
+            self.complain(f"{self.name} hung: it had not ended {after}, where {planned}")
         elif ending.hung:
             late = f"{self.grace_s:g} s after it was told to stop"
-            self.problems.append(f"{self.name} hung, and was killed {late}")
+            self.complain(f"{self.name} hung, and was killed {late}")
         elif ending.cause != "stopped" and (ending.status != 0 or not self.output):
-            self.problems.append(f"{self.name} failed ({how}) {after}")
+            self.complain(f"{self.name} failed ({how}) {after}")
         elif ending.status and ending.signal_number not in _ASKED_TO_END:
-            # Servers often answer a signal with an error code, and we read no log of theirs.
-            remarks = self.problems if self.output or ending.signal_number else self.flags
-            remarks.append(f"{self.name} failed while it was stopping ({how})")
+            text = f"{self.name} failed while it was stopping ({how})"
+            if self.output or ending.signal_number:
+                self.complain(text)
+            else:  # Servers often answer a signal with an error code, and we read no log of theirs.
+                self.flags.append(Flag.FAILED_STOPPING.saying(text))
         elif self.output and ending.seconds < self.task["duration_s"] / 2:
-            self.flags.append(f"{self.name} ended after only {ending.seconds:.1f} s")
+            text = f"{self.name} ended after only {ending.seconds:.1f} s"
+            self.flags.append(Flag.ENDED_EARLY.saying(text))
 
 
-def _resolve_cpu(cpu: int | str | None, site: Site) -> int | None:
+def _resolve_cpu(cpu: int | str | None, surroundings: Surroundings) -> int | None:
     if not isinstance(cpu, str):
         return cpu
-    cpus = site.placement.isolated if cpu == "isolated" else site.placement.housekeeping
+    cpus = (
+        surroundings.placement.isolated
+        if cpu == "isolated"
+        else surroundings.placement.housekeeping
+    )
     if not cpus:
         raise LabError(f"the host has no {cpu} CPU")
     return cpus[0]
 
 
 def start_probe(
-    task: dict[str, Any], site: Site, binary: str, folder: Path, peer_mac: str, measures: bool
+    task: ProbeTask,
+    surroundings: Surroundings,
+    binary: str,
+    folder: Path,
+    peer_mac: str,
+    measures: bool,
 ) -> Probe:
     """Start the probe, or else the responder. Their files go into ``folder``."""
     kind = Command if "command" in task else Probe
-    return kind(task, site, binary, folder, peer_mac, measures)
+    return kind(task, surroundings, binary, folder, peer_mac, measures)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from jitterlab.common.messages.runner import JobTask
 from jitterlab.common.shell import run
 
 _DAMAGING = (
@@ -54,7 +55,7 @@ def work_done(metrics: str) -> list[Work]:
     return found
 
 
-def named(job: dict[str, Any]) -> set[str]:
+def named(job: JobTask) -> set[str]:
     """The long options of a stress-ng job, among them its stressors."""
     if job["tool"] != "stress-ng":
         return set()

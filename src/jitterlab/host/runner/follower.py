@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import time
-from typing import Any
 
 from jitterlab.common.errors import LabError
-from jitterlab.host.jobs.site import StoppedError
-from jitterlab.host.runner.part import Part, Runner
+from jitterlab.common.messages.runner import Signal, Task
+from jitterlab.common.remarks import Reason
+from jitterlab.host.jobs.surroundings import StoppedError
+from jitterlab.host.runner.share import OpenShare, Runner
 from jitterlab.host.runner.signals import Channel, LinkError, Listener
 
 
@@ -17,7 +18,7 @@ class Follower:
         self.runner, plan = runner, runner.plan
         self.open_tasks = {task["run"]: task for task in plan["tasks"]}
         own = plan["peers"][plan["role"]]
-        self.listener = Listener(own["address"], own["port"], plan["client"], plan["token"])
+        self.listener = Listener(own["address"], own["port"], str(plan["client"]), plan["token"])
 
     def run(self) -> None:
         deadline = time.monotonic() + self.runner.plan["lifetime_s"]
@@ -31,28 +32,28 @@ class Follower:
                     if hello["run"] in self.open_tasks:
                         self._take_part(self.open_tasks.pop(hello["run"]), channel, hello["mac"])
 
-    def _take_part(self, task: dict[str, Any], channel: Channel, client_mac: str) -> None:
-        channel.send("heard")
-        with Part(self.runner, task) as part:
+    def _take_part(self, task: Task, channel: Channel, client_mac: str) -> None:
+        channel.send(Signal(signal="heard"))
+        with OpenShare(self.runner, task) as share:
             try:
-                with part.noting_failure():
-                    part.set_up(client_mac)
-                if self._answer(part, channel) == "ready":
-                    with part.noting_failure():
-                        part.start_loads()
-                        part.begin()
-                    self._answer(part, channel)
+                with share.noting_failure():
+                    share.set_up(client_mac)
+                if self._answer(share, channel) == "ready":
+                    with share.noting_failure():
+                        share.start_loads()
+                        share.begin()
+                    self._answer(share, channel)
             except LinkError as error:
-                part.cut_short.append(f"lost touch with the client: {error}")
-                raise LabError(part.cut_short[-1]) from None
-        channel.send("done", remarks=self._remarks(part))
+                text = f"lost touch with the client: {error}"
+                raise LabError(text, code=Reason.CUT_SHORT.value) from None
+        channel.send(Signal(signal="done", remarks=self._remarks(share)))
 
-    def _answer(self, part: Part, channel: Channel) -> str:
+    def _answer(self, share: OpenShare, channel: Channel) -> str:
         """Say that we are ready, then sleep until the client's next signal."""
-        channel.send("ready", remarks=self._remarks(part), mac=part.mac)
-        signal: str = channel.receive(self.runner.waiter, part.task["limit_s"])["signal"]
-        channel.send("heard")
+        channel.send(Signal(signal="ready", remarks=self._remarks(share), mac=share.mac))
+        signal = channel.receive(self.runner.waiter, share.task["limit_s"])["signal"]
+        channel.send(Signal(signal="heard"))
         return signal
 
-    def _remarks(self, part: Part) -> list[str]:
-        return [f"{self.runner.host.name}: {remark}" for remark in part.remarks]
+    def _remarks(self, share: OpenShare) -> list[str]:
+        return [f"{self.runner.host.name}: {remark}" for remark in share.remarks]

@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 import contextlib
-from typing import Any
 
 from jitterlab.common.errors import LabError
-from jitterlab.host.runner.part import Part, Runner
+from jitterlab.common.messages.runner import News, Signal, Task
+from jitterlab.host.runner.share import OpenShare, Runner
 from jitterlab.host.runner.signals import Channel, LinkError, connect
 from jitterlab.host.runner.watch import Reporter
 
 _SET_UP_S = 300
 """How long another host may take to apply its settings, or to start or stop its loads."""
-_NEWS = ("p50_us", "p99_us", "max_us", "missed_deadlines")
 
 
 class Leader:
     def __init__(self, runner: Runner) -> None:
         self.runner, self.plan = runner, runner.plan
         self.reporter = Reporter(runner.host.state, runner.waiter, self.plan["patience_s"])
-        self.halt: str | None = None
+        self.halt: LabError | None = None
         """Why no further cell can be measured."""
 
     def run(self) -> None:
@@ -34,63 +33,68 @@ class Leader:
                 if self.halt:
                     break
         except (LabError, OSError) as error:
-            self.halt = str(error)
+            self.halt = error if isinstance(error, LabError) else LabError(str(error))
         self._dismiss_peers()
         self.reporter.report(finished=True, halt=self.halt)
 
-    def _run_task(self, task: dict[str, Any]) -> None:
+    def _run_task(self, task: Task) -> None:
         channels: dict[str, Channel] = {}
         remarks: list[str] = []
-        with Part(self.runner, task) as part:
-            with part.noting_failure():
-                self._measure(part, channels, remarks)
-            part.stop_programs()
+        with OpenShare(self.runner, task) as share:
+            with share.noting_failure():
+                self._measure(share, channels, remarks)
+            share.stop_programs()
             # The server before the traffic host, whose iperf3 reports once its clients have left.
             for role, channel in reversed(channels.items()):
-                with part.noting_failure(), contextlib.closing(channel):
-                    remarks += self._exchange(role, channel, "done")["remarks"]
+                with share.noting_failure(), contextlib.closing(channel):
+                    remarks += self._exchange(role, channel, Signal(signal="done"))["remarks"]
         self.reporter.add(
-            {
-                "run": task["run"],
-                "remarks": list(dict.fromkeys([*part.remarks, *remarks])),
-                **{key: part.counts.get(key) for key in _NEWS},
-            }
+            News(
+                run=task["run"],
+                remarks=list(dict.fromkeys([*share.remarks, *remarks])),
+                p50_us=share.counts.get("p50_us"),
+                max_us=share.counts.get("max_us"),
+                missed_deadlines=share.counts.get("missed_deadlines"),
+                lost=share.counts.get("lost"),
+                skipped=share.counts.get("skipped"),
+            )
         )
 
-    def _measure(self, part: Part, channels: dict[str, Channel], remarks: list[str]) -> None:
-        part.set_up()
-        replies = {}
-        for role in part.task["peers"]:
-            if part.remarks or remarks:
+    def _measure(self, share: OpenShare, channels: dict[str, Channel], remarks: list[str]) -> None:
+        share.set_up()
+        replies: dict[str, Signal] = {}
+        for role in share.task["peers"]:
+            if share.remarks or remarks:
                 return
             channels[role] = self._connect(role, self.plan["patience_s"])
-            hello = {"run": part.task["run"], "mac": part.mac}
-            replies[role] = self._exchange(role, channels[role], "ready", **hello)
-            part.peers.append(role)
+            hello = Signal(signal="ready", run=share.task["run"], mac=share.mac)
+            replies[role] = self._exchange(role, channels[role], hello)
+            share.peers.append(role)
             remarks += replies[role]["remarks"]
-        if part.remarks or remarks:
+        if share.remarks or remarks:
             return
-        part.start_loads()
+        share.start_loads()
         for role, channel in channels.items():
-            remarks += self._exchange(role, channel, "ready")["remarks"]
+            remarks += self._exchange(role, channel, Signal(signal="ready"))["remarks"]
         if not remarks:
-            part.measure(replies.get("server", {}).get("mac", ""))
+            share.measure(replies["server"]["mac"] if "server" in replies else "")
 
     def _connect(self, role: str, patience_s: float) -> Channel:
         peer = self.plan["peers"][role]
-        source, waiter = self.plan["context"]["address"], self.runner.waiter
+        source, waiter = str(self.plan["context"]["address"]), self.runner.waiter
         try:
             return connect(
                 source, (peer["address"], peer["port"]), self.plan["token"], waiter, patience_s
             )
         except LinkError as error:
-            self.halt = f"cannot reach the {role}'s runner at {error}; check the link and firewall"
-            raise LabError(self.halt) from None
+            why = f"cannot reach the {role}'s runner at {error}; check the link and firewall"
+            self.halt = LabError(why)
+            raise self.halt from None
 
-    def _exchange(self, role: str, channel: Channel, signal: str, **facts: Any) -> dict[str, Any]:
+    def _exchange(self, role: str, channel: Channel, signal: Signal) -> Signal:
         """Signal and wait for the answer. A peer acknowledges at once, then takes its time."""
         try:
-            channel.send(signal, **facts)
+            channel.send(signal)
             channel.receive(self.runner.waiter, self.plan["patience_s"])
             return channel.receive(self.runner.waiter, _SET_UP_S)
         except LinkError as error:
@@ -101,5 +105,5 @@ class Leader:
         halt = self.halt
         for role in self.plan["peers"]:
             with contextlib.suppress(LabError), contextlib.closing(self._connect(role, 0)) as peer:
-                peer.send("done")
+                peer.send(Signal(signal="done"))
         self.halt = halt

@@ -9,11 +9,12 @@ from pathlib import Path
 
 from jitterlab.common.errors import LabError
 from jitterlab.common.files import read_json
+from jitterlab.common.messages.runner import RunnerPlan
 from jitterlab.host import lock
 from jitterlab.host.api import Host
 from jitterlab.host.runner.follower import Follower
 from jitterlab.host.runner.leader import Leader
-from jitterlab.host.runner.part import Runner
+from jitterlab.host.runner.share import Runner
 from jitterlab.host.tuning import cell as tuning
 
 _NICE = -15
@@ -24,7 +25,7 @@ def main(state: Path) -> None:
     """Run the plan in ``state``. Standard output says ``ready``, or why not, and is then closed."""
     try:
         lock.become_runner(state)
-        plan = read_json(state / "plan.json")
+        plan: RunnerPlan = read_json(state / "plan.json")
         name, home, bundle, is_controller = plan["host"]
         runner = Runner(Host(name, Path(home), state, Path(bundle), is_controller, False), plan)
         tuning.recover(runner.host)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from typing import Any
 
+from jitterlab.common.messages.runner import OptionValues, Rival, RunnerPlan, Task
+from jitterlab.common.messages.tuning import Settings
 from jitterlab.host import toolchain
 from jitterlab.host.api import Host
 from jitterlab.host.jobs import stressors
@@ -13,10 +14,9 @@ from jitterlab.host.tracing import cell as tracing
 from jitterlab.host.tuning import cell as tuning
 
 
-def task_obstacles(
-    host: Host, plan: dict[str, Any], task: dict[str, Any], settings: dict[str, Any]
-) -> list[str]:
-    options = task["probe"]["options"] if task["probe"] else {}
+def task_obstacles(host: Host, plan: RunnerPlan, task: Task, settings: Settings) -> list[str]:
+    probe = task["probe"]
+    options = probe["options"] if probe else {}
     placed = {"probe.cpu": options["cpu"]} if "cpu" in options else {}
     found = tuning.obstacles(host, {**settings, **placed}, plan["context"])
     found = found or list(
@@ -40,14 +40,12 @@ def task_obstacles(
         return found
     if "cpu_dma_latency_ns" in options and not plan["context"]["allow_controller_tuning"]:
         found.append("holding cpu_dma_latency would tune the controller")
-    if options.get("priority") and options.get("wait") == "spin":
-        found += spinner_obstacles(options, task["probe"]["rivals"], plan["benches"])
+    if probe and options.get("priority") and options.get("wait") == "spin":
+        found += spinner_obstacles(options, probe["rivals"], plan["benches"])
     return found
 
 
-def spinner_obstacles(
-    options: dict[str, Any], rivals: list[dict[str, Any]], benches: int
-) -> list[str]:
+def spinner_obstacles(options: OptionValues, rivals: list[Rival], benches: int) -> list[str]:
     """Namespace hosts share their CPUs, and a real-time spinner never gives one up."""
     spinners = benches * (1 + sum(rival["spins"] for rival in rivals))
     if spinners >= len(os.sched_getaffinity(0)):

@@ -11,8 +11,9 @@ import socket
 import struct
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
+from jitterlab.common.messages.runner import OptionValues
+from jitterlab.common.messages.tuning import Context, Settings
 from jitterlab.host import proof, toolchain
 from jitterlab.host.api import Host
 from jitterlab.host.tuning import interrupts, qdisc, system
@@ -24,7 +25,7 @@ _HARDWARE_STAMPS = 0b1000101  # SOF_TIMESTAMPING_TX_HARDWARE, RX_HARDWARE and RA
 
 
 def obstacles(
-    host: Host, options: dict[str, Any], settings: dict[str, Any], interface: str | None
+    host: Host, options: OptionValues, settings: Settings, interface: str | None
 ) -> Iterator[str]:
     if options.get("timestamps") == "hardware" and not _stamps_in_hardware(str(interface)):
         yield f"{interface} has no hardware timestamps"
@@ -41,7 +42,7 @@ def obstacles(
         yield f"it has no {options['device_file']}"
 
 
-def card_context(options: dict[str, Any]) -> dict[str, Any]:
+def card_context(options: OptionValues) -> Context:
     """With a card, the probe's interrupts are the card's and not the network interface's."""
     if "registers" not in options:
         return {}
@@ -66,7 +67,7 @@ def _stamps_in_hardware(interface: str) -> bool:
     return info[1] & _HARDWARE_STAMPS == _HARDWARE_STAMPS
 
 
-def _holds_packets(settings: dict[str, Any], interface: str | None) -> bool:
+def _holds_packets(settings: Settings, interface: str | None) -> bool:
     if not interface:
         return False
     if settings.get("qdisc"):

@@ -10,10 +10,10 @@ import hmac
 import json
 import socket
 import time
-from typing import Any
 
 from jitterlab.common.errors import LabError
-from jitterlab.host.jobs.site import Waiter
+from jitterlab.common.messages.runner import Signal
+from jitterlab.host.jobs.surroundings import Waiter
 
 _MAX_LINE = 1 << 16
 _MAX_STRANGERS = 64
@@ -35,14 +35,14 @@ class Channel:
     def close(self) -> None:
         self._connection.close()
 
-    def send(self, signal: str, **facts: Any) -> None:
-        line = json.dumps({"token": self._token, "signal": signal, **facts}).encode() + b"\n"
+    def send(self, signal: Signal) -> None:
+        line = json.dumps({"token": self._token, **signal}).encode() + b"\n"
         try:
             self._connection.sendall(line)
         except OSError as error:
             raise LinkError(error.strerror or "timed out") from None
 
-    def take(self) -> dict[str, Any] | None:
+    def take(self) -> Signal | None:
         """Read what has arrived. None until a whole signal is there."""
         if b"\n" not in self._buffer:
             try:
@@ -56,14 +56,14 @@ class Channel:
             return None
         line, _, self._buffer = self._buffer.partition(b"\n")
         try:
-            message: dict[str, Any] = json.loads(line)
+            message: Signal = json.loads(line)
             if hmac.compare_digest(message["token"], self._token):
                 return message
         except (ValueError, TypeError, KeyError, RecursionError):
             pass
         raise LinkError("it belongs to another campaign")
 
-    def receive(self, waiter: Waiter, seconds: float) -> dict[str, Any]:
+    def receive(self, waiter: Waiter, seconds: float) -> Signal:
         deadline = time.monotonic() + seconds
         while b"\n" in self._buffer or waiter.until(deadline, [self]):
             message = self.take()
@@ -100,7 +100,7 @@ class Listener:
         self._token = token
         self._pending: list[Channel] = []
 
-    def accept(self, waiter: Waiter, deadline: float) -> tuple[Channel, dict[str, Any]] | None:
+    def accept(self, waiter: Waiter, deadline: float) -> tuple[Channel, Signal] | None:
         """The next connection of the client with its first signal; None at the deadline."""
         while time.monotonic() < deadline:
             for source in waiter.until(deadline, [*self._pending, self._socket]):

@@ -12,8 +12,8 @@ from typing import Any
 
 from jitterlab.common.errors import LabError
 from jitterlab.common.files import read_text, write_json
-from jitterlab.host.jobs.keeper import Kept, Program
-from jitterlab.host.jobs.site import Site
+from jitterlab.host.jobs.keeper import Program, RunningProgram
+from jitterlab.host.jobs.surroundings import Surroundings
 from jitterlab.host.tracing import program, tally, tracefs
 
 _START_S = 240
@@ -23,24 +23,24 @@ _LIMITS = {"STRLEN": "32", "MAX_STRLEN": "32", "MAP_KEYS_MAX": "8192", "MAX_MAP_
 
 
 class Accounting:
-    def __init__(self, state: Path, site: Site, result: Path) -> None:
-        self.state, self.site, self.result = state, site, result
+    def __init__(self, state: Path, surroundings: Surroundings, result: Path) -> None:
+        self.state, self.surroundings, self.result = state, surroundings, result
         self.vectors = tracefs.vectors()
         self.ipis = program.ipi_events(tracefs.has_event)
-        folder = site.folder_for(None)
+        folder = surroundings.folder_for(None)
         self.output = folder / "maps.json"
         text = program.text(self.vectors, self.ipis)
         self._opened: tuple[float, list[str]] | None = None
         self._window: dict[str, Any] | None = None
         self._tally: tally.Tally | None = None
         self._exact = tally.Counts()
-        self.kept = Kept(
+        self.process = RunningProgram(
             Program(
                 ["bpftrace", "-f", "json", "-B", "none", "-e", text, str(os.getpid())],
-                site.limit_s + _START_S,
+                surroundings.limit_s + _START_S,
                 folder,
                 env={f"BPFTRACE_{name}": value for name, value in _LIMITS.items()},
-                cgroup=site.placement.load_cgroup,
+                cgroup=surroundings.placement.load_cgroup,
                 stop_signal=signal.SIGINT,
                 grace_s=_START_S,
                 stdout=self.output,
@@ -50,11 +50,11 @@ class Accounting:
     def await_start(self) -> None:
         deadline = time.monotonic() + _START_S
         while '"data": "attached"' not in (read_text(self.output) or ""):
-            if self.site.waiter.sleep(0.2, [self.kept]) or time.monotonic() > deadline:
-                raise LabError(f"bpftrace did not start ({self.kept.stop().describe()})")
+            if self.surroundings.waiter.sleep(0.2, [self.process]) or time.monotonic() > deadline:
+                raise LabError(f"bpftrace did not start ({self.process.stop().describe()})")
             os.kill(os.getpid(), program.ASK)
         # It would wake ten times a second to look for output. The counting is in the kernel.
-        os.kill(self.kept.pid, signal.SIGSTOP)
+        os.kill(self.process.pid, signal.SIGSTOP)
         with contextlib.suppress(OSError):  # Then bpftrace's counts stand.
             instance = tracefs.create_instance(self.state, tracefs.COUNTING)
             self._tally = tally.Tally(instance, self.vectors)
@@ -79,7 +79,7 @@ class Accounting:
     def finish(self) -> None:
         # bpftrace 0.17 overlooks a SIGINT that does not find it waiting.
         os.kill(os.getpid(), program.END)
-        ending = self.kept.stop()
+        ending = self.process.stop()
         tracefs.remove_instances(self.state)
         if not self._window:
             return

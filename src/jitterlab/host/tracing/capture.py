@@ -16,10 +16,12 @@ import socket
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from jitterlab.common.errors import LabError
-from jitterlab.common.parts import TRACE_FACTS, TRACE_SUFFIX
+from jitterlab.common.messages.proof import SpikeCounts
+from jitterlab.common.messages.runner import TraceTask
+from jitterlab.common.shares import TRACE_FACTS, TRACE_SUFFIX
 from jitterlab.host.tracing import tracefs
 
 MAX_EVENTS = 100_000
@@ -34,6 +36,25 @@ _EVENTS = (
     "net:net_dev_queue",
 )
 _TIME = re.compile(rb" (\d+)\.(\d{6}): ")
+
+
+class Order(TraceTask):
+    """From the runner."""
+
+    fd: int
+    state: str
+    folder: str
+    cpus: list[int]
+
+
+class Spike(TypedDict):
+    """From the probe. The keys that only analysis reads are passed on with these."""
+
+    seq: int
+    delay_ns: int
+    scheduled_ns: int
+    sent_ns: int
+    told_ns: int
 
 
 class Buffer:
@@ -115,10 +136,10 @@ class Worst:
 
     def __init__(self, folder: Path, role: str, most: int) -> None:
         self.folder, self.role, self.most = folder, role, most
-        self.kept: list[dict[str, Any]] = []
+        self.kept: list[Spike] = []
         self.seen = 0
 
-    def admit(self, spikes: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    def admit(self, spikes: list[Spike]) -> list[Spike]:
         """Those of ``spikes`` that are to be saved. The files that they displace are deleted."""
         self.seen += len(spikes)
         ranked = sorted(self.kept + spikes, key=lambda spike: -spike["delay_ns"])
@@ -127,8 +148,8 @@ class Worst:
             self._path(spike).unlink(missing_ok=True)
         return [spike for spike in spikes if spike in self.kept]
 
-    def save(self, spike: dict[str, Any], buffer: Buffer) -> None:
-        # The responder's part of the delay ended when it replied, and is no longer than the delay.
+    def save(self, spike: Spike, buffer: Buffer) -> None:
+        # The responder's delay ended when it replied, and is no longer than the whole.
         ended_ns = spike["sent_ns"] or spike["told_ns"]
         start_ns = spike["scheduled_ns"] or ended_ns - spike["delay_ns"]
         lines, whole_from_ns = buffer.between(start_ns - _LEAD_NS, spike["told_ns"])
@@ -141,11 +162,11 @@ class Worst:
         finally:
             draft.unlink(missing_ok=True)
 
-    def _path(self, spike: dict[str, Any]) -> Path:
+    def _path(self, spike: Spike) -> Path:
         return self.folder / f"{self.role}-{spike['seq']}{TRACE_SUFFIX}"
 
 
-def _batches(link: socket.socket) -> Iterator[list[dict[str, Any]]]:
+def _batches(link: socket.socket) -> Iterator[list[Spike]]:
     """All the lines that are waiting, until the probe and the runner have both hung up."""
     rest = b""
     while True:
@@ -161,7 +182,7 @@ def _schedule(policy: int, priority: int) -> None:
         os.sched_setscheduler(0, policy, os.sched_param(priority))
 
 
-def main(order: dict[str, Any]) -> None:
+def main(order: Order) -> None:
     """Says ``ready`` on the socket ``fd``, and at the end prints how many spikes there were."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit("terminated"))
     state = Path(order["state"])
@@ -185,4 +206,4 @@ def main(order: dict[str, Any]) -> None:
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         tracefs.remove_instances(state)
-    print(json.dumps({"spikes": worst.seen, "kept": len(worst.kept)}))
+    print(json.dumps(SpikeCounts(spikes=worst.seen, kept=len(worst.kept))))

@@ -1,4 +1,4 @@
-"""The tracing of one host's part in one run."""
+"""The tracing of one host's share of one run."""
 
 from __future__ import annotations
 
@@ -8,15 +8,20 @@ import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from jitterlab.common.errors import LabError
-from jitterlab.common.parts import ACCOUNTING_SUFFIX
+from jitterlab.common.messages.proof import SpikeCounts
+from jitterlab.common.messages.runner import TraceTask
+from jitterlab.common.shares import ACCOUNTING_SUFFIX
 from jitterlab.host.api import Host
-from jitterlab.host.jobs.keeper import Ending, Kept, Program
-from jitterlab.host.jobs.site import Site, StoppedError
+from jitterlab.host.jobs.keeper import Ending, Program, RunningProgram
+from jitterlab.host.jobs.surroundings import StoppedError, Surroundings
 from jitterlab.host.tracing import tracefs
 from jitterlab.host.tracing.accounting import Accounting
+
+if TYPE_CHECKING:
+    from jitterlab.host.tracing.capture import Order
 
 _CATCHER = (
     "import sys, json; sys.path.insert(0, sys.argv[1]); "
@@ -34,36 +39,46 @@ def obstacles(host: Host, allowed: bool) -> list[str]:
 class Catcher:
     """The runner's handle on the spike catcher. The probe reports its spikes on ``link``."""
 
-    def __init__(self, host: Host, site: Site, order: dict[str, Any]) -> None:
-        self.host, self.site = host, site
+    def __init__(
+        self, host: Host, surroundings: Surroundings, task: TraceTask, folder: Path
+    ) -> None:
+        self.host, self.surroundings = host, surroundings
         self.link, theirs = socket.socketpair()
         with theirs:
-            order = {**order, "fd": theirs.fileno(), "state": str(host.state)}
-            order["cpus"] = site.placement.housekeeping
+            order: Order = {
+                **task,
+                "fd": theirs.fileno(),
+                "state": str(host.state),
+                "folder": str(folder),
+                "cpus": surroundings.placement.housekeeping,
+            }
             argv = [sys.executable, "-I", "-S", "-c", _CATCHER, str(host.bundle), json.dumps(order)]
-            limit_s, cgroup = site.limit_s + 2 * _PATIENCE_S, site.placement.load_cgroup
-            self.kept = Kept(
+            limit_s, cgroup = (
+                surroundings.limit_s + 2 * _PATIENCE_S,
+                surroundings.placement.load_cgroup,
+            )
+            self.process = RunningProgram(
                 Program(argv, limit_s, Path("/"), cgroup=cgroup, pass_fds=(theirs.fileno(),))
             )
 
     def await_start(self) -> None:
-        if not (self.site.waiter.sleep(_PATIENCE_S, [self.link]) and self.link.recv(16)):
+        if not (self.surroundings.waiter.sleep(_PATIENCE_S, [self.link]) and self.link.recv(16)):
             raise LabError(f"spike capture did not start ({self._end().describe()})")
 
-    def finish(self) -> dict[str, int]:
+    def finish(self) -> SpikeCounts:
         """Let it save what is still waiting, and return its counts."""
         ending = self._end()
         if ending.status != 0:
             raise LabError(f"spike capture failed ({ending.describe()})")
-        counts: dict[str, int] = json.loads(ending.stdout)
+        counts: SpikeCounts = json.loads(ending.stdout)
         return counts
 
     def _end(self) -> Ending:
         if self.link.fileno() >= 0:
             self.link.close()
             with suppress(StoppedError):
-                self.site.waiter.sleep(_PATIENCE_S, [self.kept])
-        ending = self.kept.stop()
+                self.surroundings.waiter.sleep(_PATIENCE_S, [self.process])
+        ending = self.process.stop()
         tracefs.remove_instances(self.host.state)
         return ending
 
@@ -75,14 +90,14 @@ class Tracing:
         self._accounting: Accounting | None = None
         self._catcher: Catcher | None = None
 
-    def start(self, host: Host, site: Site, order: dict[str, Any], folder: Path) -> None:
+    def start(self, host: Host, surroundings: Surroundings, task: TraceTask, folder: Path) -> None:
         tracefs.mount()
-        if order["accounting"]:
-            result = folder / f"{order['role']}{ACCOUNTING_SUFFIX}"
-            self._accounting = Accounting(host.state, site, result)
+        if task["accounting"]:
+            result = folder / f"{task['role']}{ACCOUNTING_SUFFIX}"
+            self._accounting = Accounting(host.state, surroundings, result)
             self._accounting.await_start()
-        if order["spikes"]:
-            self._catcher = Catcher(host, site, {**order, "folder": str(folder)})
+        if task["spikes"]:
+            self._catcher = Catcher(host, surroundings, task, folder)
             self._catcher.await_start()
 
     @property
@@ -97,11 +112,11 @@ class Tracing:
         if self._accounting:
             self._accounting.close()
 
-    def finish(self, guard: Callable[[], AbstractContextManager[None]]) -> dict[str, int]:
+    def finish(self, guard: Callable[[], AbstractContextManager[None]]) -> SpikeCounts | None:
         """Once the probe has ended. Each step runs under ``guard``, which takes its failure."""
         catcher, accounting = self._catcher, self._accounting
         self._catcher = self._accounting = None
-        counts = {}
+        counts = None
         if catcher:
             with guard():
                 counts = catcher.finish()

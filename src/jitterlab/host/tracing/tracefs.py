@@ -10,18 +10,10 @@ import time
 from pathlib import Path
 
 from jitterlab.common.files import read_text
+from jitterlab.common.shares import VECTORS
 from jitterlab.common.shell import run
 
 ROOT = Path("/sys/kernel/tracing")
-VECTORS = {
-    "local_timer": "LOC",
-    "reschedule": "RES",
-    "call_function": "CAL",
-    "call_function_single": "CAL",
-    "irq_work": "IWI",
-}
-"""x86's interrupts that have no number, with their lines in ``/proc/interrupts``."""
-
 COUNTING = "-counts"
 """The suffix of the accounting's instance. Spike capture's has none."""
 

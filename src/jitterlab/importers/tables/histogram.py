@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from jitterlab.importers.base import NO_FOOTER, NS_PER_UNIT, Imported, Options
+from jitterlab.common.remarks import Flag
+from jitterlab.importers.base import NS_PER_UNIT, Imported, Options
 from jitterlab.importers.columns import choose_column, choose_unit, names
 from jitterlab.importers.columns.layout import SAMPLE_ROWS
 from jitterlab.importers.columns.numbers import NumberReader, floats
@@ -156,7 +157,7 @@ def read(table: Table, bins: Bins, options: Options, notes: list[str]) -> Import
     notes.insert(0, f"Read as a histogram, with its bins in column {table.label(bins.column)}.")
     notes.append("It has no totals: overflows and the true maximum are unknown.")
     data = Histogram(step, by_thread, limit_ns=int(edges.max()) + step)
-    imported = Imported("columns", metric, data, notes=notes, flags=[NO_FOOTER])
+    imported = Imported("columns", metric, data, notes=notes, flags=[Flag.NO_FOOTER.value])
     imported.options = Options(unit, str(bins.column + 1), options.decimal)
     return imported
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from jitterlab.common.errors import LabError
-from jitterlab.common.parts import STOPPED
+from jitterlab.common.remarks import STOPPED, Reason
 from jitterlab.host.jobs.keeper import account
 from jitterlab.host.tuning.cell import Placement
 
@@ -39,15 +39,16 @@ class Waiter:
         if self._stop in ready:
             self._signals = os.read(self._stop, 1)
         if self._signals:
-            by_controller = self._signals[0] == signal.SIGINT
-            raise StoppedError(STOPPED if by_controller else "the runner was terminated")
+            if self._signals[0] == signal.SIGINT:
+                raise StoppedError(STOPPED, code=Reason.STOPPED.value)
+            raise StoppedError("the runner was terminated")
         return ready
 
     def sleep(self, seconds: float, sources: Sequence[Any] = ()) -> list[Any]:
         return self.until(time.monotonic() + seconds, sources)
 
 
-class Site(NamedTuple):
+class Surroundings(NamedTuple):
     address: str | None
     placement: Placement
     scratch: Path

@@ -1,4 +1,4 @@
-"""One host's part in one run: set up, load, measure, prove and tidy away."""
+"""One host's share of one run: set up, load, measure, prove and tidy away."""
 
 from __future__ import annotations
 
@@ -7,16 +7,18 @@ import os
 import shutil
 import time
 from collections.abc import Iterator
-from typing import Any
 
 from jitterlab.common.errors import LabError
 from jitterlab.common.files import read_text
+from jitterlab.common.messages.proof import Counts, Observation, Proof
+from jitterlab.common.messages.runner import JobTask, ProbeTask, RunnerPlan, Share, Task
 from jitterlab.common.quoting import harmless
+from jitterlab.common.remarks import Flag, Reason, Remark
 from jitterlab.host import proof, toolchain
 from jitterlab.host.api import Host, boot_id
 from jitterlab.host.jobs.loads import Load, start_load
 from jitterlab.host.jobs.probes import Probe, start_probe
-from jitterlab.host.jobs.site import Site, Waiter
+from jitterlab.host.jobs.surroundings import Surroundings, Waiter
 from jitterlab.host.platform_counters import Counters, growth, read_counters
 from jitterlab.host.runner import paths
 from jitterlab.host.runner.obstacles import task_obstacles
@@ -27,9 +29,9 @@ from jitterlab.host.tuning import cell as tuning
 
 
 class Runner:
-    """What all the parts on one host share."""
+    """What stays the same from one run to the next."""
 
-    def __init__(self, host: Host, plan: dict[str, Any]) -> None:
+    def __init__(self, host: Host, plan: RunnerPlan) -> None:
         self.host, self.plan = host, plan
         self.waiter = Waiter()
         self.spool = Spool(host.state)
@@ -38,35 +40,33 @@ class Runner:
         self.machine["emulated"] |= plan["emulated"]
 
 
-class Part:
-    """A context manager: however the block ends, the part is recorded and nothing is left."""
+class OpenShare:
+    """A share in the making. However its block ends, it is recorded and nothing is left."""
 
-    def __init__(self, runner: Runner, task: dict[str, Any]) -> None:
+    def __init__(self, runner: Runner, task: Task) -> None:
         self.runner, self.task = runner, task
         self.context = runner.plan["context"]
         self.settings = task["settings"]
         self.obstacles: list[str] = []
-        self.problems: list[str] = []
-        self.cut_short: list[str] = []
-        """Those of the problems that a stop of the campaign would explain."""
-        self.flags: list[str] = []
-        self.counts: dict[str, Any] = {}
+        self.problems: list[Remark] = []
+        self.flags: list[Remark] = []
+        self.counts: Counts = {}
         self.peers: list[str] = []
-        """The other hosts that have a part of this run, by role."""
+        """The other hosts that have a share of this run, by role."""
         self.judged = False
         """Set once everything is under way; from then on a program that ends has died."""
         self.mac = ""
-        self._proof: dict[str, Any] = {"host": runner.host.name, "machine": runner.machine}
+        self._proof: Proof = {"host": runner.host.name, "machine": runner.machine}
         self._started = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
         self._loads: list[Load] = []
         self._probe: Probe | None = None
-        self._site: Site | None = None
+        self._surroundings: Surroundings | None = None
         self._tracing = Tracing()
         self._overrides = contextlib.ExitStack()
         self._visit = 0
         self._counters: Counters | None = None
 
-    def __enter__(self) -> Part:
+    def __enter__(self) -> OpenShare:
         self._record(finished=False)
         return self
 
@@ -85,8 +85,8 @@ class Part:
 
     @property
     def remarks(self) -> list[str]:
-        """Why this part cannot give a valid run."""
-        return [harmless(text) for text in self.obstacles or self.problems]
+        """Why this share cannot give a valid run."""
+        return [harmless(text) for text in self.obstacles or [p.text for p in self.problems]]
 
     @contextlib.contextmanager
     def noting_failure(self) -> Iterator[None]:
@@ -107,7 +107,7 @@ class Part:
             self.context = {**self.context, **paths.card_context(self.task["probe"]["options"])}
         self._overrides.enter_context(tuning.overridden(host, self.settings, self.context))
         placement = tuning.placement(host, self.settings, self.context)
-        self._site = Site(
+        self._surroundings = Surroundings(
             self.context["address"],
             placement,
             host.state / "scratch",
@@ -120,10 +120,10 @@ class Part:
         self._record(finished=False)
         if "trace" in self.task:
             folder = self.runner.spool.folder(self.task["run"])
-            self._tracing.start(host, self._site, self.task["trace"], folder)
-            self._site = self._site._replace(spike_fd=self._tracing.spike_fd)
+            self._tracing.start(host, self._surroundings, self.task["trace"], folder)
+            self._surroundings = self._surroundings._replace(spike_fd=self._tracing.spike_fd)
         if plan["role"] == "server" and self.task["probe"]:
-            self._start_probe(client_mac, measuring=False)
+            self._start_probe(self.task["probe"], client_mac, measuring=False)
         self._start_loads([job for job in self.task["jobs"] if job.get("serves")])
 
     def start_loads(self) -> None:
@@ -138,18 +138,19 @@ class Part:
     def measure(self, server_mac: str) -> None:
         self.runner.waiter.sleep(self.task["settle_s"])
         self._counters = read_counters(self.runner.machine["virtual"])
-        probe = self._start_probe(server_mac, measuring=True)
+        assert self.task["probe"]
+        probe = self._start_probe(self.task["probe"], server_mac, measuring=True)
         self.begin()
         probe.await_end()
 
     def stop_programs(self) -> None:
         self._tracing.close_window()
-        if self._site and self._counters and "platform" not in self._proof:
+        if self._surroundings and self._counters and "platform" not in self._proof:
             now = read_counters(self.runner.machine["virtual"])
-            shielded = self._site.placement.probe_cgroup
+            shielded = self._surroundings.placement.probe_cgroup
             self._proof["platform"] = growth(self._counters, now, probe_in_cgroups=not shielded)
         if self.judged and last_visit(self.runner.host.state) != self._visit:
-            self.flags.append("the controller called during the measurement")
+            self.flags.append(Flag.VISITED.saying("the controller called during the measurement"))
         probe, self._probe = self._probe, None
         if probe:
             with self.noting_failure():
@@ -158,36 +159,37 @@ class Part:
             if probe.program:
                 self._proof["program"] = probe.program
             self.problems += probe.problems
-            self.cut_short += probe.cut_short
             self.flags += probe.flags
         while self._loads:
             load = self._loads.pop()
             with self.noting_failure():
                 self._proof.setdefault("loads", []).insert(0, load.finish(self.judged))
-            self.problems += load.problems
+            self.problems += map(Reason.FAULT.saying, load.problems)
             self.obstacles += load.obstacles
             self.flags += load.flags
         if counts := self._tracing.finish(self.noting_failure):
             self._proof["trace"] = counts
         self.judged = False
 
-    def _start_loads(self, jobs: list[dict[str, Any]]) -> None:
-        assert self._site
+    def _start_loads(self, jobs: list[JobTask]) -> None:
+        assert self._surroundings
         first = len(self._loads)
         for job in jobs:
-            self._loads.append(start_load(job, self._site))
+            self._loads.append(start_load(job, self._surroundings))
         for load in self._loads[first:]:
             load.await_start()
 
-    def _start_probe(self, peer_mac: str, measuring: bool) -> Probe:
-        assert self._site
-        folder, task = self.runner.spool.folder(self.task["run"]), self.task["probe"]
+    def _start_probe(self, task: ProbeTask, peer_mac: str, measuring: bool) -> Probe:
+        assert self._surroundings
+        folder = self.runner.spool.folder(self.task["run"])
         binary = toolchain.probe_for(self.runner.binary, task["options"].get("transport") == "xdp")
-        self._probe = start_probe(task, self._site, str(binary), folder, peer_mac, measuring)
+        self._probe = start_probe(
+            task, self._surroundings, str(binary), folder, peer_mac, measuring
+        )
         self._probe.await_start()
         return self._probe
 
-    def _observe(self) -> dict[str, Any]:
+    def _observe(self) -> Observation:
         readings = tuning.read(self.runner.host, self.settings, self.context)
         return {**proof.observe(self.context["interface"]), "settings": readings}
 
@@ -197,21 +199,26 @@ class Part:
             for path in self.runner.spool.folder(run).iterdir():
                 with self.noting_failure(), path.open("rb") as file:
                     os.fsync(file.fileno())
-        part = {
+        problems = list(dict.fromkeys(self.problems))
+        share: Share = {
             "finished": finished,
             "boot_id": boot_id(),
             "started": self._started,
             "record": self.task.get("record"),
             "peers": self.peers if finished else self.task.get("peers", []),
             "obstacles": [harmless(text) for text in self.obstacles],
-            "problems": [harmless(text) for text in dict.fromkeys(self.problems)],
-            "cut_short": [harmless(text) for text in self.cut_short],
-            "flags": self.flags,
+            "problems": [harmless(problem.text) for problem in problems],
+            "problem_codes": [problem.code for problem in problems],
+            "flags": [flag.text for flag in self.flags],
+            "flag_codes": [flag.code for flag in self.flags],
             "counts": self.counts,
             "proof": self._proof,
         }
-        self.runner.spool.write(run, part)
+        self.runner.spool.write(run, share)
 
 
-def _describe(error: BaseException) -> str:
-    return str(error) if isinstance(error, (LabError, OSError)) else f"the runner failed: {error!r}"
+def _describe(error: BaseException) -> Remark:
+    if isinstance(error, LabError) and error.code in (Reason.STOPPED, Reason.CUT_SHORT):
+        return Remark(error.code, str(error))
+    expected = isinstance(error, (LabError, OSError))
+    return Reason.FAULT.saying(str(error) if expected else f"the runner failed: {error!r}")
