@@ -1,4 +1,4 @@
-/* Writes the sample file, whose layout docs/probe.md describes. */
+/* Writes the sample file, whose layout docs/probe-format.md describes. */
 #pragma once
 
 #include "failure.h"

@@ -79,7 +79,9 @@ def test_the_manual_has_every_flag(binary, repo):
     helps = "".join(run(binary, f"{mode} --help").stdout for mode in ("respond", "ping", "cycle"))
     flags = set(re.findall(r"^  (--[a-z-]+)", helps, re.MULTILINE))
     assert "--period" in flags
-    assert flags <= set(re.findall(r"--[a-z-]+", (repo / "docs/probe.md").read_text()))
+    pages = ("probe", "probe-format", "paths", "devices")
+    manual = "".join((repo / f"docs/{page}.md").read_text() for page in pages)
+    assert flags <= set(re.findall(r"--[a-z-]+", manual))
 
 
 def test_the_summary_for_people(binary):

@@ -1,1 +1,1 @@
-"""Statistics and verdicts over stored runs. docs/decisions.md gives the methods."""
+"""Statistics and verdicts over stored runs. docs/statistics.md gives the methods."""
