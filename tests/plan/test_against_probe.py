@@ -7,11 +7,12 @@ from collections import Counter
 
 import pytest
 
+from jitterlab.common.catalog.probe import OPTIONS
 from jitterlab.errors import InputError
 from jitterlab.plan import rules
 from jitterlab.plan.benches import read_benches
 from jitterlab.plan.planner import plan_experiment
-from jitterlab.plan.probe import SCOPES, ProbeOptions
+from jitterlab.plan.probe import ProbeOptions
 from jitterlab.plan.tasks import bench_obstacles, host_tasks
 
 TIMES = "0 1ns 999ns 1us 2us 50us 999us 1ms 1s 1001ms 4s 5s 10s 11s 1h 61m 1d 25h".split()  # noqa: SIM905
@@ -19,7 +20,7 @@ BELL = "doorbell=0x60:1,reply=0x64:1"
 EXTRAS = "status=4:1 status=4:0 status=6:1 status=4:0x100000000 map=4 map=5 bar=5 bar=6 map=0,bar=0"
 EXTRAS += " channel=3 channel=4 bytes=0 bytes=6 bytes=65536 bytes=65540"
 VALUES = {
-    **{name: TIMES for name, scope in SCOPES.items() if scope.time},
+    **{name: TIMES for name, option in OPTIONS.items() if option.time},
     "size": [31, 46, 3826, 3827, 65507, 65508],
     "sleep": ["absolute", "relative"],
     "wait": ["block", "spin"],
@@ -37,7 +38,7 @@ VALUES = {
     "registers": ["doorbell=1:1,reply=4:1", *(f"{BELL},{extra}" for extra in EXTRAS.split())],
 }
 LENGTHS = [{"count": 5}] * 9 + [{"duration": t} for t in ("999ns", "1us", "3650d", "3651d")]
-PATHS = [("ping", t) for t in SCOPES["transport"].transports] + [("cycle", "ethercat")]
+PATHS = [("ping", t) for t in OPTIONS["transport"].transports] + [("cycle", "ethercat")]
 PATHS += [("cycle", "udp")]
 WIRING = {
     "interface": "eth0",
@@ -52,7 +53,7 @@ ENDS = {
 BENCH = read_benches({"one": ENDS})["one"]
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(option="module")
 def checker(repo, probe, tmp_path_factory):
     """The probe with XDP where that builds, and the transports that it has."""
     folder = tmp_path_factory.mktemp("xdp")
@@ -109,7 +110,7 @@ def planned(path, experiments):
 
 
 def test_every_option_of_the_probe_is_generated():
-    ours = {name for name, scope in SCOPES.items() if {"ping", "cycle"} & set(scope.modes)}
+    ours = {name for name, option in OPTIONS.items() if {"ping", "cycle"} & set(option.modes)}
     assert set(VALUES) == ours - {"mode", "transport"}
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from jitterlab.common.catalog.network import QDISCS
 from jitterlab.host.tuning import live, qdisc
 from jitterlab.host.tuning.target import Target
 
@@ -70,7 +71,7 @@ def tree(wanted):
 
 
 def test_priority_map_has_sixteen_entries_and_one_for_the_probe():
-    for kind in qdisc.KINDS:
+    for kind in QDISCS:
         entries = tree({"qdisc": kind})[0].split("map ")[1].split(" queues")[0].split()
         assert len(entries) == 16
         assert [priority for priority, entry in enumerate(entries) if entry == "0"] == [4]

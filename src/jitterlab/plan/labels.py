@@ -8,12 +8,12 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from jitterlab.common.catalog.network import QDISC_OF_PARAMETER
+from jitterlab.common.catalog.probe import OPTIONS
 from jitterlab.errors import InputError, brief
 from jitterlab.plan.cells import CLIENTS_OWN, Cell, digest, stated_by
 from jitterlab.plan.experiment import Conditions
 from jitterlab.plan.loads import load_names
 from jitterlab.plan.matrix import path_of
-from jitterlab.plan.probe import SCOPES
 from jitterlab.plan.profiles import check_settings
 
 _ABSENT = (None, "off")
@@ -122,10 +122,10 @@ def _why_unused(name: str, cell: Cell, role: str, shared: bool) -> str | None:
     option, probe = name.removeprefix("probe."), end.probe
     if role not in cell.probing_roles:
         return "the server runs no probe"
-    if probe.mode in SCOPES[option].idle_in:
+    if probe.mode in OPTIONS[option].idle_in:
         return f"mode '{probe.mode}' leaves {option} to the program"
     if not probe.takes(option, "client"):
-        if probe.exchanges and probe.mode in SCOPES[option].modes:
+        if probe.exchanges and probe.mode in OPTIONS[option].modes:
             return f"transport '{probe.transport}' has no use for {option}"
         return f"mode '{probe.mode}' has no use for {option}"
     if role == "server" and (not probe.takes(option, role) or (shared and name in CLIENTS_OWN)):
@@ -184,13 +184,13 @@ def _profile_settings(cell: Cell) -> list[dict[str, Any]]:
 def _check_transport_options(cells: Sequence[Cell]) -> None:
     """An option of one transport, such as ``xdp_mode``, means that the transport was forgotten."""
     probes = [(role, cell.ends[role].probe) for cell in cells for role in cell.probing_roles]
-    for name, scope in SCOPES.items():
-        if scope.needed_in != "some cell":
+    for name, option in OPTIONS.items():
+        if option.needed_in != "some cell":
             continue
         given = [(role, probe) for role, probe in probes if getattr(probe, name) is not None]
-        expected = any(probe.mode in ("ping", *scope.modes) for _, probe in given)
+        expected = any(probe.mode in ("ping", *option.modes) for _, probe in given)
         if expected and not any(probe.takes(name, role) for role, probe in given):
             raise InputError(
-                f"probe.{name} needs transport {' or '.join(scope.transports)}, and no cell "
+                f"probe.{name} needs transport {' or '.join(option.transports)}, and no cell "
                 "has that"
             )

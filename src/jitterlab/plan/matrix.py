@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from typing import Any
 
+from jitterlab.common.catalog.settings import find, spelt
 from jitterlab.errors import InputError, brief, unknown_name
 from jitterlab.plan.experiment import Conditions, Side
 from jitterlab.plan.probe import ProbeOptions
@@ -81,6 +82,8 @@ def path_of(axis: str) -> tuple[str, ...]:
     side = [head] if head in _SIDES and rest else []
     if side:
         head, _, rest = rest.partition(".")
+    if head == "settings" and find(rest):
+        rest = spelt(rest)
     if rest and (head in ("probe", "settings", "load") or (head == "trace" and not side)):
         return (*side, head, rest)
     plain = ["load", "profile"] + ([] if side else ["duration", "count", "settle", "link", "trace"])

@@ -1,41 +1,25 @@
 """An experiment's probe options, and the command lines that they stand for.
 
-Each option is one entry of ``ProbeOptions``: its type, its range and its ``Scope``. What options
-ask of one another is in ``rules``.
+The options are the catalog's. What they ask of one another is in ``rules``.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, create_model
 
-from jitterlab.common.units import SECOND_NS, format_duration
-from jitterlab.plan.devices import CARDS, KEYS, DeviceFile, Lines, Registers
+from jitterlab.common.catalog import probe, values
+from jitterlab.common.catalog.probe import OPTIONS, Option
+from jitterlab.common.catalog.transports import CARDS, DEVICES, TRANSPORTS, over
+from jitterlab.common.units import SECOND_NS, format_duration, parse_duration
+from jitterlab.plan.devices import DeviceFile, Lines, Registers
 from jitterlab.plan.schema import Duration, Model, Words, between
 
 _GUESSED_ROUND_TRIP_NS = 200_000
 """Sizes the time and space estimates of a run without a period."""
 _HISTOGRAM_US = 20_000
 _CPUS = 1024
-
-
-@dataclass(frozen=True)
-class Scope:
-    """Where an option has an effect. Anywhere else it is left out of the command and the record."""
-
-    modes: tuple[str, ...]
-    transports: tuple[str, ...] = ()
-    """None at all means that the option has nothing to do with the transport."""
-    responder: bool = False
-    """Whether the responder takes it too."""
-    needed_in: Literal["no cell", "some cell", "every cell"] = "no cell"
-    """Where the transport must have the option, once an experiment sets it."""
-    idle_in: tuple[str, ...] = ()
-    """Modes that record the option, and leave acting on it to the user's program."""
-    time: bool = False
-    """Whether the value is a duration."""
 
 
 def _check_cpu(cpu: object) -> object:
@@ -47,100 +31,62 @@ def _check_cpu(cpu: object) -> object:
 
 
 _OFF = BeforeValidator(lambda value: None if value == "off" else value)
-"""A level for a matrix that compares a path with its absence."""
-_PING, _CYCLE, _COMMAND = ("ping",), ("cycle",), ("command",)
-_OURS = ("ping", "cycle")
-_ALL = ("ping", "cycle", "cyclictest", "command")
-_PACKETS = ("udp", "tcp", "raw", "xdp")
-_DEVICES = tuple(KEYS)
+_TYPES: dict[values.Value, Any] = {
+    probe.TEXT: str,
+    probe.WORDS: Words,
+    probe.DEVICE_FILE: DeviceFile,
+    probe.LINES: Lines,
+    probe.REGISTERS: Registers,
+}
 
 
-class ProbeOptions(Model):
-    mode: Annotated[
-        Literal["ping", "cycle", "cyclictest", "command"], Scope(_ALL, responder=True)
-    ] = "ping"
-    transport: Annotated[
-        Literal["udp", "tcp", "raw", "ethercat", "xdp", "gpio", "uio", "xdma"],
-        Scope(_OURS, (*_PACKETS, "ethercat", *_DEVICES), responder=True),
-    ] = "udp"
-    size: Annotated[int, Field(ge=46, le=65507), Scope(_PING, _PACKETS)] = 64
-    period: Annotated[Duration, between("0", "1h"), Scope(_ALL, time=True)] = 1_000_000
-    deadline: Annotated[Duration | None, between("1ns", "1h"), Scope(_ALL, time=True)] = None
-    timeout: Annotated[Duration | None, between("1us", "1h"), Scope(_PING, time=True)] = None
-    warmup: Annotated[Duration | None, between("0", "1d"), Scope(_OURS, time=True)] = None
-    work: Annotated[
-        Duration | None, between("0", "10s"), Scope(_OURS, responder=True, time=True)
-    ] = None
-    sleep: Annotated[Literal["absolute", "relative"] | None, Scope(("cycle", "cyclictest"))] = None
-    spin: Annotated[Duration | None, between("0", "1h"), Scope(_OURS, time=True)] = None
-    wait: Annotated[
-        Literal["block", "spin"] | None,
-        Scope((*_OURS, "command"), responder=True, idle_in=_COMMAND),
-    ] = None
-    cpu: Annotated[int | str | None, BeforeValidator(_check_cpu), Scope(_ALL, responder=True)] = (
-        None
+def _field(option: Option) -> Any:
+    """The type and the default that pydantic needs for an entry."""
+    value, default = option.value, option.default
+    kind: Any
+    checks: list[object] = []
+    if isinstance(value, values.Time):
+        kind, checks = Duration, [between(value.least, value.most)]
+        default = default and parse_duration(default)
+    elif isinstance(value, values.Whole):
+        kind, checks = int, [Field(ge=value.least, le=value.most)]
+    elif isinstance(value, values.Choice):
+        kind = Literal[value.words]
+    elif isinstance(value, values.Switch):
+        kind = bool
+    elif value is values.CPU:
+        kind, checks = int | str, [BeforeValidator(_check_cpu)]
+    elif value in _TYPES:
+        kind = _TYPES[value]
+    else:
+        kind, checks = int | str, [BeforeValidator(value.check)]
+    if default is None:
+        kind = kind | None
+    if option.needed_in == "every cell":
+        checks.append(_OFF)
+    return (Annotated[(kind, *checks)] if checks else kind), default
+
+
+if TYPE_CHECKING:
+
+    class _Fields(Model):
+        mode: str
+        transport: str
+        period: int
+        deadline: int | None
+        timeout: int | None
+        warmup: int | None
+
+        def __getattr__(self, option: str) -> Any: ...
+
+else:
+    _Fields = create_model(
+        "_Fields", __base__=Model, **{name: _field(option) for name, option in OPTIONS.items()}
     )
-    priority: Annotated[int | None, Field(ge=0, le=99), Scope(_ALL, responder=True)] = None
-    lock_memory: Annotated[bool | None, Scope(_ALL, responder=True, idle_in=_COMMAND)] = None
-    socket_priority: Annotated[
-        int | None, Field(ge=0, lt=2**31), Scope(_OURS, (*_PACKETS, "ethercat"), responder=True)
-    ] = None
-    cpu_dma_latency: Annotated[
-        Duration | None,
-        between("0", "1s"),
-        Scope(_ALL, responder=True, idle_in=_COMMAND, time=True),
-    ] = None
-    devices: Annotated[
-        int | None,
-        Field(ge=1, le=91),
-        Scope(_CYCLE, ("ethercat",), responder=True, needed_in="some cell"),
-    ] = None
-    readers: Annotated[
-        int | None, Field(ge=0, le=16), Scope(_CYCLE, ("ethercat",), needed_in="some cell")
-    ] = None
-    timestamps: Annotated[
-        Literal["software", "hardware"] | None,
-        _OFF,
-        Scope(_PING, ("udp", "tcp", "raw"), responder=True, needed_in="every cell"),
-    ] = None
-    txtime: Annotated[
-        Duration | None,
-        between("1us", "1s"),
-        _OFF,
-        Scope(_PING, ("udp", "raw"), needed_in="every cell", time=True),
-    ] = None
-    busy_poll: Annotated[
-        Duration | None,
-        between("1us", "1s"),
-        _OFF,
-        Scope(_PING, ("udp", "tcp", "xdp"), responder=True, needed_in="every cell", time=True),
-    ] = None
-    poll: Annotated[
-        Duration | None,
-        between("1us", "1s"),
-        _OFF,
-        Scope(_PING, _DEVICES, responder=True, needed_in="every cell", time=True),
-    ] = None
-    xdp_mode: Annotated[
-        Literal["native", "generic", "zero-copy"] | None,
-        Scope(_PING, ("xdp",), responder=True, needed_in="some cell"),
-    ] = None
-    xdp_queue: Annotated[
-        int | None,
-        Field(ge=0, le=4095),
-        Scope(_PING, ("xdp",), responder=True, needed_in="some cell"),
-    ] = None
-    device_file: Annotated[
-        DeviceFile | None, Scope(_PING, _DEVICES, responder=True, needed_in="some cell")
-    ] = None
-    lines: Annotated[
-        Lines | None, Scope(_PING, ("gpio",), responder=True, needed_in="some cell")
-    ] = None
-    registers: Annotated[Registers | None, Scope(_PING, CARDS, needed_in="some cell")] = None
-    command: Annotated[Words | None, Scope(_COMMAND)] = None
-    user: Annotated[str | None, Scope(_COMMAND)] = None
-    unit: Annotated[Literal["ns", "us", "ms", "s"] | None, Scope(_COMMAND)] = None
-    column: Annotated[str | None, Scope(_COMMAND)] = None
+
+
+class ProbeOptions(_Fields):
+    """One attribute for each option of the catalog, with durations in nanoseconds."""
 
     @property
     def effective_deadline(self) -> int:
@@ -157,7 +103,7 @@ class ProbeOptions(Model):
     @property
     def exchanges(self) -> bool:
         """Whether the transport is used at all."""
-        return self.mode == "ping" or (self.mode == "cycle" and self.transport == "ethercat")
+        return self.mode in ("ping", TRANSPORTS[self.transport].mode)
 
     @property
     def needs_responder(self) -> bool:
@@ -165,15 +111,15 @@ class ProbeOptions(Model):
 
     @property
     def uses_device(self) -> bool:
-        return self.exchanges and self.transport in KEYS
+        return self.exchanges and self.transport in DEVICES
 
     @property
     def uses_addresses(self) -> bool:
-        return self.exchanges and self.transport in ("udp", "tcp")
+        return self.exchanges and self.transport in over("ip")
 
     @property
     def uses_frames(self) -> bool:
-        return self.needs_responder and self.transport in ("raw", "ethercat", "xdp")
+        return self.needs_responder and self.transport in over("frames")
 
     def slot_time(self) -> int:
         """Roughly how long one sample takes."""
@@ -181,12 +127,12 @@ class ProbeOptions(Model):
 
     def takes(self, name: str, role: str) -> bool:
         """Whether an option applies to this mode, transport and role."""
-        scope = SCOPES[name]
-        if role == "server" and self.needs_responder and not scope.responder:
+        option = OPTIONS[name]
+        if role == "server" and self.needs_responder and not option.responder:
             return False
-        if scope.transports and not (self.exchanges and self.transport in scope.transports):
+        if option.transports and not (self.exchanges and self.transport in option.transports):
             return False
-        return self.mode in scope.modes
+        return self.mode in option.modes
 
     def used(self, role: str) -> dict[str, Any]:
         """The options that apply, but for the mode, with defaults filled in."""
@@ -198,7 +144,7 @@ class ProbeOptions(Model):
     def recorded(self, role: str) -> dict[str, Any]:
         """``used``, as a run's record names it."""
         return {"mode": self.mode} | {
-            f"{name}_ns" if SCOPES[name].time else name: value
+            f"{name}_ns" if OPTIONS[name].time else name: value
             for name, value in self.used(role).items()
         }
 
@@ -216,15 +162,9 @@ class ProbeOptions(Model):
         """jitterprobe's flags, but for the addresses and the CPU, which the host fills in."""
         words: list[str] = []
         for name, value in self.used(role).items():
-            flag = "--" + name.replace("_", "-")
+            flag = OPTIONS[name].flag
             if name == "cpu" or value is False or (name == "priority" and not value):
                 continue
-            text = format_duration(value) if SCOPES[name].time else str(value)
+            text = format_duration(value) if OPTIONS[name].time else str(value)
             words += [flag] if value is True else [flag, text]
         return words
-
-
-SCOPES = {
-    name: next(fact for fact in field.metadata if isinstance(fact, Scope))
-    for name, field in ProbeOptions.model_fields.items()
-}

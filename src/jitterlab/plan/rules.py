@@ -8,14 +8,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from jitterlab.common.catalog.probe import OPTIONS
+from jitterlab.common.catalog.transports import CARDS, TRANSPORTS
 from jitterlab.common.units import DAY_NS, format_duration
 from jitterlab.errors import InputError
-from jitterlab.plan.devices import CARDS, card_problems
-from jitterlab.plan.probe import SCOPES, ProbeOptions
+from jitterlab.plan.devices import card_problems
+from jitterlab.plan.probe import ProbeOptions
 
 _MAX_DAYS = 3650
 _MAX_PENDING = 4_000_000
-_XDP_BYTES = 3826
 _MICROSECOND_NS = 1000
 
 
@@ -49,12 +50,13 @@ def _mode(client: ProbeOptions) -> Iterator[str]:
         yield "probe mode 'command' needs probe.command"
     if client.mode != "command" and client.command:
         yield "probe.command needs 'mode: command'"
-    if client.mode == "ping" and client.transport == "ethercat":
-        yield "transport 'ethercat' needs 'mode: cycle'"
+    needed = TRANSPORTS[client.transport].mode
+    if client.mode == "ping" and needed != "ping":
+        yield f"transport '{client.transport}' needs 'mode: {needed}'"
 
 
 def _both_ends(client: ProbeOptions, server: ProbeOptions) -> Iterator[str]:
-    same_frames = {client.transport, server.transport} == {"raw", "xdp"}
+    same_frames = server.transport in TRANSPORTS[client.transport].faces
     for key in ("mode", "devices") if same_frames else ("mode", "transport", "devices"):
         if getattr(client, key) != getattr(server, key):
             yield f"both ends share probe.{key}; set it once, under 'probe'"
@@ -65,11 +67,11 @@ def _both_ends(client: ProbeOptions, server: ProbeOptions) -> Iterator[str]:
 def _transport(probe: ProbeOptions, role: str) -> Iterator[str]:
     if not probe.exchanges:
         return
-    for name, scope in SCOPES.items():
-        wanted = scope.needed_in == "every cell" and getattr(probe, name)
-        if wanted and probe.transport not in scope.transports:
+    for name, option in OPTIONS.items():
+        wanted = option.needed_in == "every cell" and getattr(probe, name)
+        if wanted and probe.transport not in option.transports:
             yield (
-                f"probe.{name} works with {', '.join(scope.transports)}, and the {role}'s "
+                f"probe.{name} works with {', '.join(option.transports)}, and the {role}'s "
                 f"transport is {probe.transport}"
             )
     if role == "client" and probe.transport in CARDS:
@@ -91,8 +93,9 @@ def _round_trip(client: ProbeOptions, server: ProbeOptions) -> Iterator[str]:
     if client.mode != "ping":
         return
     yield from _ping_timing(client)
-    if "xdp" in (client.transport, server.transport) and client.size > _XDP_BYTES:
-        yield f"transport 'xdp' carries at most {_XDP_BYTES} bytes"
+    for transport in (TRANSPORTS[client.transport], TRANSPORTS[server.transport]):
+        if transport.max_bytes and client.size > transport.max_bytes:
+            yield f"transport '{transport.name}' carries at most {transport.max_bytes} bytes"
     if server.txtime:
         yield "only the client's requests have a launch time; move probe.txtime"
     if server.timestamps and not client.timestamps:

@@ -137,7 +137,8 @@ SETTINGS = {setting.name: setting for setting in (
     Setting("irq_priority", "irq", Whole(1, 99),
             "Their threads' SCHED_FIFO priority. A stock kernel has no such threads without "
             "`cmdline.threadirqs`"),
-    Setting("other_irq_cpus", "irq", CPUS, "Keeps all other interrupts, and new ones, within these"),
+    Setting("other_irq_cpus", "irq", CPUS,
+            "Keeps all other interrupts, and new ones, within these"),
     Setting("irqbalance", "irq", Switch(only=False),
             "Stops irqbalance. `irq_cpu` and `other_irq_cpus` imply it"),
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from jitterlab.common.errors import InputError
-from jitterlab.host.tuning import cpus, system
+from jitterlab.host.tuning import cpus, sysctl, system
 from jitterlab.host.tuning.knob import Knob, Want
 from jitterlab.host.tuning.target import Target
 
@@ -69,6 +69,7 @@ class LoadCgroup(Knob):
 
 
 def wants(target: Target) -> Iterator[Want]:
+    yield from sysctl.file_wants(target, "cpuset")
     if not target.get("shield"):
         return
     target.layout.resolve("shield", "isolated")

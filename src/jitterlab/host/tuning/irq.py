@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from jitterlab.host.tuning import cpus, interrupts, qdisc, system
+from jitterlab.host.tuning import cpus, interrupts, qdisc, sysctl, system
 from jitterlab.host.tuning.knob import File, Knob, MaskFile, Missing, Unsupported, Want
 from jitterlab.host.tuning.target import Target
 
@@ -106,6 +106,7 @@ class ThreadPriority(Knob):
 
 
 def wants(target: Target) -> Iterator[Want]:
+    yield from sysctl.file_wants(target, "irq")
     placed = [name for name in ("irq_cpu", "other_irq_cpus") if name in target.settings]
     if placed or "irqbalance" in target.settings:
         yield Want("irqbalance", IRQBALANCE, "stopped")

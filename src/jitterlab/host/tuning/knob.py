@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import errno
 import json
+import re
 from typing import Any, ClassVar, NamedTuple
 
 from jitterlab.common.errors import LabError
 from jitterlab.host.tuning import cpus, system
+
+_OFF, _ON = ("0", "n", "no", "off", "false"), ("1", "y", "yes", "on", "true")
+_SWITCHES = {"N": _OFF, "false": _OFF, "Y": _ON, "true": _ON}
 
 
 class Unsupported(LabError):
@@ -85,7 +89,12 @@ class File(Knob):
         text = system.read(self.subject)
         if text is None:
             raise Unsupported(f"{self.subject} is absent or unreadable")
-        return " ".join(text.split())
+        text = " ".join(text.split())
+        return (marked_choice(text) or text) if self.subject.startswith("/sys/") else text
+
+    def holds(self, value: Any, receipt: Any) -> bool:
+        found = self.read()
+        return bool(found == value) or (self.subject.startswith("/sys/") and _echoes(found, value))
 
     def write(self, value: Any) -> Any:
         try:
@@ -97,6 +106,20 @@ class File(Knob):
             ) from None
 
 
+def marked_choice(text: str) -> str | None:
+    """The word in force in ``always [madvise] never``, or in ``none (voluntary) full``."""
+    marked = re.findall(r"\[(\S+)\]", text) or re.findall(r"\((\w+)\)", text)
+    return marked[0] if len(marked) == 1 and text != "(null)" else None
+
+
+def _echoes(found: str, written: str) -> bool:
+    """Whether sysfs shows the same value in its own spelling: a switch, or a padded mask."""
+    if found in _SWITCHES:
+        return written.lower() in _SWITCHES[found]
+    padded = re.fullmatch(r"[0-9a-f]+(,[0-9a-f]{8})*", found)
+    return bool(padded) and re.sub("^[0,]+", "", found) == re.sub("^[0,]+", "", written.lower())
+
+
 class MaskFile(File):
     """A hexadecimal CPU mask, read and written as a CPU list."""
 
@@ -105,3 +128,6 @@ class MaskFile(File):
 
     def write(self, value: Any) -> Any:
         super().write(cpus.format_mask(cpus.parse_list(value)))
+
+    def holds(self, value: Any, receipt: Any) -> bool:
+        return bool(self.read() == value)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from jitterlab.common.catalog.network import PRIORITY
 from jitterlab.common.catalog.settings import in_section
 from jitterlab.common.errors import InputError
-from jitterlab.host.tuning import ethtool, link, qdisc
+from jitterlab.host.tuning import ethtool, link, qdisc, sysctl
 from jitterlab.host.tuning.knob import Missing, Want
 from jitterlab.host.tuning.target import Target
 
@@ -27,6 +27,7 @@ def wants(target: Target) -> Iterator[Want]:
         lacking = Missing("the bench gives this host no interface")
         yield from (Want(name, lacking) for name in in_section(target.settings, "nic"))
         return
+    yield from sysctl.file_wants(target, "nic")
     if address := target.get("address"):
         yield Want("address", link.Up(interface), "up")
         yield Want("address", link.Address(interface, address), "present")

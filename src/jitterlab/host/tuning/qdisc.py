@@ -8,15 +8,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from jitterlab.common.catalog.network import QDISC_OF_PARAMETER, QDISCS, TIMED_QDISCS
-from jitterlab.common.catalog.settings import in_section, value_of
+from jitterlab.common.catalog.settings import entry, in_section, value_of
 from jitterlab.common.errors import InputError
 from jitterlab.common.units import parse_duration
-from jitterlab.host.tuning import ethtool, system
+from jitterlab.host.tuning import ethtool, sysctl, system
 from jitterlab.host.tuning.knob import Knob, Missing, Want
 from jitterlab.host.tuning.target import Target
 
 PRIORITY_QUEUE = 0
 CLASSES = 3
+TIMED_KINDS = TIMED_QDISCS
 
 _MAP = "2 2 1 1 0" + " 2" * 11
 # etf drops whatever has no launch time. No IP TOS maps to priority 3; SSH's can map to 2.
@@ -85,7 +86,10 @@ def modules(target: Target) -> list[str]:
 
 def wants(target: Target) -> Iterator[Want]:
     kind = target.get("qdisc")
+    yield from sysctl.file_wants(target, "qdisc")
     for name in in_section(target.settings, "qdisc"):
+        if entry(name).file:
+            continue
         if not target.interface:
             yield Want(name, Missing("the bench gives this host no interface"))
         elif name == "qdisc" or name in QDISCS.get(kind, ()):

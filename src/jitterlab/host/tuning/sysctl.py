@@ -1,67 +1,115 @@
-"""Sysctls, the fair server, the workqueue mask, and power management."""
+"""The settings that are files in /proc or /sys, as the catalog declares them, and idle states."""
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Iterator
 
-from jitterlab.common.errors import InputError
-from jitterlab.host.tuning import cpus, system
-from jitterlab.host.tuning.knob import File, MaskFile, Missing, Want
+from jitterlab.common.catalog.settings import SETTINGS, KernelFile, Section, entry, in_section
+from jitterlab.common.cpulists import format_list
+from jitterlab.common.errors import InputError, brief, unknown_name
+from jitterlab.common.units import parse_duration
+from jitterlab.host.tuning import slips, system
+from jitterlab.host.tuning.knob import File, MaskFile, Missing, Want, marked_choice
 from jitterlab.host.tuning.target import Target
 
-_CPU = "/sys/devices/system/cpu"
-_FAIR_SERVER = "/sys/kernel/debug/sched/fair_server"
-_RT_RUNTIME = "sysctl.kernel.sched_rt_runtime_us"
+_IDLE = "power.max_idle_latency"
+_TRIGGERS = r"/sys/power/state|/sys/firmware/efi/efivars/.*|.*/uevent|.*/cgroup\.(procs|threads)"
+"""They can be read, but writing what was read does not take a write back."""
 
 
 def wants(target: Target) -> Iterator[Want]:
-    for key, value in target.under("sysctl.").items():
-        yield _sysctl(f"sysctl.{key}", value)
-    if "fair_server_runtime" in target.settings:
-        yield from _fair_server(target, "fair_server_runtime")
-    if "workqueue_cpus" in target.settings:
-        mask = MaskFile("/sys/devices/virtual/workqueue/cpumask")
-        yield Want("workqueue_cpus", mask, cpus.format_list(target.cpus("workqueue_cpus")))
-    if "power.governor" in target.settings:
-        yield from _governor(target, "power.governor")
-    if "power.max_idle_latency" in target.settings:
-        yield from _idle_states(target, "power.max_idle_latency")
+    wanted = [*file_wants(target, "sysctl"), *_idle_states(target)]
+    owners: dict[str, str] = {}
+    for want in wanted:
+        owner = owners.setdefault(want.knob.subject, want.setting)
+        if owner != want.setting and not isinstance(want.knob, Missing):
+            raise InputError(f"{owner} and {want.setting} both set {want.knob.subject}; keep one")
+    yield from wanted
 
 
-def _sysctl(name: str, value: object) -> Want:
-    return Want(name, File("/proc/sys" + name.removeprefix("sysctl").replace(".", "/")), str(value))
+def file_wants(target: Target, section: Section) -> Iterator[Want]:
+    """For each of a section's settings whose entry has a file, in the catalog's order."""
+    order = list(SETTINGS)
+    names = [name for name in in_section(target.settings, section) if name != "address"]
+    for name in sorted(names, key=lambda name: order.index(entry(name).name)):
+        yield from _setting(target, name, target.settings[name])
 
 
-def _fair_server(target: Target, name: str) -> Iterator[Want]:
-    # Housekeeping CPUs keep theirs: it is what lets a login through beside a runaway task.
-    isolated = target.layout.resolve(name, "isolated")
-    if not system.path(_FAIR_SERVER).is_dir():
-        yield Want(name, Missing("no fair server: it needs Linux 6.12 and a mounted debugfs"))
+def _setting(target: Target, name: str, value: object) -> Iterator[Want]:
+    setting = entry(name)
+    if not (file := setting.file):
         return
-    # 6.12 loses count of the servers' bandwidth, and then refuses to lower one unless its
-    # admission control is off.
-    if _RT_RUNTIME not in target.settings:
-        yield _sysctl(_RT_RUNTIME, -1)
-    elif str(target.get(_RT_RUNTIME)) != "-1":
-        raise InputError(f"{name}: the kernel allows it only with {_RT_RUNTIME}: -1")
-    for cpu in isolated:
-        yield Want(name, File(f"{_FAIR_SERVER}/cpu{cpu}/runtime"), str(target.nanoseconds(name)))
+    text = _written(target, name, value, file)
+    member = setting.member(name)
+    pattern = file.path.replace("{member}", member if "/" in member else member.replace(".", "/"))
+    paths = _matches(target, name, pattern, file)
+    if not paths:
+        if setting.family and (real := slips.real_name(name, pattern, file.path)):
+            raise InputError(f"this host has no {name}; did you mean '{real}'?", code="misspelt")
+        yield Want(name, Missing(file.absent or f"{pattern} is absent or unreadable"))
+        return
+    for other, needed in file.implies:
+        if other not in target.settings:
+            yield from _setting(target, other, needed)
+        elif str(target.settings[other]) != str(needed):
+            raise InputError(f"{name}: the kernel allows it only with {other}: {needed}")
+    if setting.name == "sysfs.PATH":
+        paths = list(dict.fromkeys(_settable(name, path, text) for path in paths))
+    knob = MaskFile if file.form == "cpu mask" else File
+    yield from (Want(name, knob(path), text) for path in paths)
 
 
-def _governor(target: Target, name: str) -> Iterator[Want]:
-    # The policy of an offline CPU stays listed, but cannot be read.
-    listed = system.glob(f"{_CPU}/cpufreq/policy*")
-    policies = [policy for policy in listed if system.read(f"{policy}/affected_cpus")]
-    if not policies:
-        yield Want(name, Missing("no CPU frequency driver"))
-    for policy in policies:
-        yield Want(name, File(f"{policy}/scaling_governor"), target.get(name))
+def _written(target: Target, name: str, value: object, file: KernelFile) -> str:
+    if file.form == "nanoseconds":
+        return str(parse_duration(value))
+    if file.form in ("cpu list", "cpu mask"):
+        return format_list(target.layout.resolve(name, value))
+    return file.switch[value] if isinstance(value, bool) else str(value)
 
 
-def _idle_states(target: Target, name: str) -> Iterator[Want]:
-    states = system.glob(f"{_CPU}/cpu[0-9]*/cpuidle/state*")
+def _matches(target: Target, name: str, pattern: str, file: KernelFile) -> list[str]:
+    patterns = [pattern]
+    if "{isolated}" in pattern:
+        isolated = target.layout.resolve(name, "isolated")
+        patterns = [pattern.replace("{isolated}", str(cpu)) for cpu in isolated]
+    return [
+        path
+        for one in patterns
+        for path in system.glob(one)
+        if not file.only_if or system.read(f"{os.path.dirname(path)}/{file.only_if}")
+    ]
+
+
+def _settable(name: str, path: str, value: str) -> str:
+    """The file that a user's path leads to, if a value in it can be read back and put back."""
+    real, top = system.path(path).resolve(), system.path("/sys").resolve()
+    if not real.is_relative_to(top):
+        raise InputError(f"{name}: {path} is a link that leads out of /sys")
+    path = f"/sys/{real.relative_to(top)}"
+    if not real.is_file():
+        raise InputError(f"{name}: {path} is not a file")
+    if not real.stat().st_mode & 0o444 or re.fullmatch(_TRIGGERS, path):
+        raise InputError(f"{name}: {path} is a trigger, which cannot be verified or undone")
+    shown = " ".join((system.read(path) or "").split())
+    if marked_choice(shown):
+        choices = [word.strip("[]()") for word in shown.split()]
+        # A disk's list leaves out the schedulers whose modules the write would load.
+        if value not in choices and (real.name != "scheduler" or slips.nearest(value, choices)):
+            raise InputError(f"{name}: {unknown_name('value', value, choices)}")
+    elif " " in shown and len(shown.split()) != len(value.split()):
+        raise InputError(f"{name}: {path} reads '{brief(shown)}', so '{value}' cannot be verified")
+    return path
+
+
+def _idle_states(target: Target) -> Iterator[Want]:
+    if _IDLE not in target.settings:
+        return
+    states = system.glob("/sys/devices/system/cpu/cpu[0-9]*/cpuidle/state*")
     if not states:
-        yield Want(name, Missing("no CPU idle driver"))
+        yield Want(_IDLE, Missing("no CPU idle driver"))
+    most_ns = parse_duration(target.settings[_IDLE])
     for state in states:
-        too_deep = int(system.read(f"{state}/latency") or 0) * 1000 > target.nanoseconds(name)
-        yield Want(name, File(f"{state}/disable"), str(int(too_deep)))
+        too_deep = int(system.read(f"{state}/latency") or 0) * 1000 > most_ns
+        yield Want(_IDLE, File(f"{state}/disable"), str(int(too_deep)))
