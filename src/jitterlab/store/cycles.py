@@ -1,7 +1,7 @@
 """The cycles that another program was due to run, and that its log does not show.
 
 A frozen program writes nothing, so its samples alone would pass. Missing cycles are skipped slots.
-``docs/experiments.md`` gives the rules, under "Your own loop".
+``docs/own-loop.md`` gives the rules.
 """
 
 from __future__ import annotations
