@@ -31,7 +31,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 packages: {description: The packages to install., type: list, elements: str, returned: success}
-missing: {description: The programs that stay missing., type: list, elements: str, returned: success}
+missing: {description: Programs that stay missing., type: list, elements: str, returned: success}
 installer: {description: How to install them. Null in check mode., type: str, returned: success}
 """
 

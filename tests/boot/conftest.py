@@ -14,7 +14,20 @@ class Roles:
 
     def install(self, kernel="rt", files=(), **options):
         options = {"allow_controller": False, "allow_install": True, **options}
-        return api.install_kernel(self.host, kernel, list(files), **options)
+        order = api.order_kernel(self.host, kernel, list(files), **options)
+
+        def journal(state):
+            names, allowed = order["package_files"], options["allow_controller"]
+            api.journal_installation(self.host, state, kernel, names, allowed)
+
+        if order["installer"]:
+            journal("open")
+            try:
+                self.board.run(order["installer"], "install", *order["packages"])
+                journal("installed")
+            finally:
+                journal("closed")
+        return order
 
     def select(self, kernel, arguments=(), restore=False, **options):
         options = {"allow_controller": False, "allow_reboot": True, **options}

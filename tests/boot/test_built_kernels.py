@@ -29,14 +29,11 @@ class Builds(Rocky):
 
 
 @pytest.fixture
-def boots(roles_on, tmp_path):
+def boots(roles_on):
     board, roles = roles_on(Builds)
 
     def boots(kernel, build=None):
-        files = [f"{build}.deb"] if build else []
-        for name in files:
-            (tmp_path / name).touch()
-        roles.install(kernel, files, uploads=str(tmp_path))
+        roles.install(kernel, [f"{build}.deb"] if build else [])
         roles.select(kernel)
         return board.release
 

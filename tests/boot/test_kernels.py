@@ -1,11 +1,14 @@
 """Finding, installing and reading back kernels."""
 
+import json
+
 import pytest
 
+from jitterlab.common.files import write_atomic
 from jitterlab.control.boot import package_paths
 from jitterlab.errors import InputError, LabError
 from jitterlab.host.boot import api, kernels, packages, status
-from support.boards import Debian, PiOs, Rocky, UbuntuPi
+from support.boards import FILES, Debian, PiOs, Rocky, UbuntuPi
 
 
 def system(roles_on, os_release, architecture):
@@ -43,19 +46,55 @@ def test_where_there_is_no_package(roles_on, os_release, architecture, remedy):
 
 
 @pytest.mark.parametrize(
-    ("kind", "ending"),
+    ("kind", "package", "repository"),
     [
-        (PiOs, " linux-image-rpi-v8-rt"),
-        (UbuntuPi, " linux-raspi-realtime"),
-        (Rocky, "dnf -y --enablerepo=rt install kernel-rt"),
+        (PiOs, "linux-image-rpi-v8-rt", None),
+        (UbuntuPi, "linux-raspi-realtime", None),
+        (Rocky, "kernel-rt", "rt"),
     ],
 )
-def test_the_installation_command(roles_on, kind, ending):
-    board, roles = roles_on(kind)
+def test_what_is_ordered(roles_on, kind, package, repository):
+    _, roles = roles_on(kind)
     with pytest.raises(LabError, match="jitterlab_install_packages is false"):
         roles.install(allow_install=False)
-    roles.install()
-    assert sum(command.endswith(ending) for command in board.commands) == 1
+    order = roles.install()
+    assert (order["packages"], order["repository"]) == ([package], repository)
+    assert (order["installer"] == "dnf") == (kind is Rocky)
+    assert roles.install()["packages"] == []
+
+
+def test_check_mode_foresees_the_reboot_into_files_that_are_not_installed(roles_on):
+    board, roles = roles_on(Debian)
+    roles.switch("rt", ["nowatchdog"])
+    board.write("/etc/os-release", "ID=arch")
+    roles.host, files = roles.host._replace(check_mode=True), board.files()
+    order = roles.install(files=["mine.deb"])
+    assert (order["installer"], order["diff"]["after"]) == (None, {"packages": ["mine.deb"]})
+    plan = roles.select("rt", ["skew_tick=1"], allow_reboot=False, package_files=["mine.deb"])
+    before, after = plan["diff"]["before"], plan["diff"]["after"]
+    assert plan["reboot_needed"]
+    assert (before["kernel"], after["kernel"]) == (board.rt, "the new kernel")
+    assert set(before["cmdline"].split()) ^ set(after["cmdline"].split()) == {
+        "nowatchdog",
+        "skew_tick=1",
+    }
+    assert board.files() == files
+
+
+@pytest.mark.parametrize("journal", ["kept", "cut-short"])
+def test_a_host_with_a_journal_of_the_first_release_restores(roles_on, journal):
+    board, roles = roles_on(Debian)
+    files, cmdline = board.files(), board.cmdline
+    for name, text in json.loads((FILES / f"first-release-{journal}.json").read_text()).items():
+        write_atomic(roles.host.state / name if name == "boot.json" else board.path(name), text)
+    board.packages += ["rt-meta", "rt-image"] if journal == "kept" else ["linux-image-rt"]
+    board.add_kernel(board.rt)
+    board.reboot()
+    if journal == "kept":
+        assert board.release == board.rt
+        assert not roles.switch("rt", ["skew_tick=1"])
+    assert roles.restore()
+    assert (board.cmdline, board.packages, board.files()) == (cmdline, ["base"], files)
 
 
 def test_an_installation_that_fails_half_way_is_still_undone(roles_on):

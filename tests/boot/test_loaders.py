@@ -115,7 +115,8 @@ def test_a_pi_with_its_own_boot_sets_is_refused(roles_on):
 
 def test_provisioning_says_that_there_is_no_fall_back_when_it_asks_to_reboot(roles_on):
     board, roles = roles_on(Extlinux)
-    files, request = board.files(), {"name": "rt", "settings": {"kernel": "rt"}, "context": {}}
+    files = board.files()
+    request = {"name": "rt", "settings": {"kernel": "rt"}, "section": None, "context": {}}
     with pytest.raises(LabError, match="allow_reboot=true; no fall-back, since extlinux"):
         preflight(roles.host, request, allow_reboot=False, package_files=[])
     assert board.files() == files

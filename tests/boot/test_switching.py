@@ -4,7 +4,7 @@ import pytest
 
 from jitterlab.errors import InputError, LabError
 from jitterlab.host.boot import api
-from jitterlab.host.boot.plan import Plan
+from jitterlab.host.boot.plan import BootPlan
 from support.boards import (
     Debian,
     DebianPi,
@@ -177,4 +177,4 @@ def test_an_unknown_loader_matters_only_when_something_has_to_change(roles_on):
 
 def test_arguments_given_as_one_string(roles_on):
     board, _ = roles_on(Debian)
-    assert Plan(board, board.root, None, "a=1,2  b").arguments == ("a=1,2", "b")
+    assert BootPlan(board, board.root, None, "a=1,2  b").arguments == ("a=1,2", "b")

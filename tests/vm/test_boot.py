@@ -53,7 +53,11 @@ def test_debian_13_goes_to_rt_and_back(start_lab):
     assert "PREEMPT_RT" not in guest.ssh("uname -v")
     isolating = ["isolcpus=domain,1", "skew_tick=1"]
 
-    assert bench.switch("rt", isolating, "--check").changed == {"client": 2}
+    checked = bench.switch("rt", isolating, "--check", "--diff", allow_reboot=False)
+    assert checked.changed == {"client": 2}
+    assert "would install linux-image-rt-amd64" in checked.output
+    assert "would reboot on trial" in checked.output
+    assert "isolcpus=domain,1 skew_tick=1" in " ".join(checked.output.split())
     assert bench.state() == first
 
     bench.switch("rt", isolating)

@@ -1,5 +1,5 @@
 - name: Boot the kernel and arguments that were first found
-  jitterlab_boot_select:
+  jitterlab.lab.boot_selection:
     restore: true
     allow_reboot: "{{ kernel_cmdline_allow_reboot }}"
     timeout: "{{ kernel_cmdline_timeout }}"

@@ -1,3 +1,2 @@
 - name: Remove the kernels that this role installed
-  jitterlab_boot_install:
-    restore: true
+  jitterlab.lab.kernel_removal:

@@ -12,6 +12,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from jitterlab.common.messages.tuning import Reading, State
+
 ARCHITECTURE = "x86_64"
 _NAME = re.compile(r"\bjitterlab-(rt|stock)-([0-9a-f]{8})-[0-9a-f]{4}\b")
 
@@ -42,11 +44,13 @@ def flavour(file: str) -> str:
     return name[1] if name else "rt"
 
 
-def readings(settings: Mapping[str, Any], release: str) -> list[dict[str, Any]]:
+def readings(settings: Mapping[str, Any], release: str) -> list[Reading]:
     """Whether the running ``release`` is the build that the settings ask for, or is none."""
     wanted, name = tag(settings), _NAME.search(release)
     found = name[2] if name else None
     if not wanted and not (found and settings.get("kernel")):
         return []
-    reading = {"name": "kernel.build", "wanted": wanted or "none", "found": found or "none"}
-    return [{**reading, "state": "applied" if found == wanted else "reboot-needed"}]
+    state: State = "applied" if found == wanted else "reboot-needed"
+    return [
+        Reading(name="kernel.build", wanted=wanted or "none", found=found or "none", state=state)
+    ]

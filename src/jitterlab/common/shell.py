@@ -10,12 +10,6 @@ import subprocess
 from jitterlab.common.errors import LabError
 from jitterlab.common.quoting import harmless
 
-APT_GET = (
-    *("env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qy"),
-    *("-o", "DPkg::Lock::Timeout=300", "-o", "Dpkg::Use-Pty=0"),
-)
-"""Without a terminal of its own, dpkg says on standard error why a package failed."""
-
 
 def tool_path() -> str:
     """``PATH`` with the administrator's folders, which SSH and sudo often leave out."""

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import time
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from ansible.errors import AnsibleConnectionFailure
-from ansible.module_utils.parsing.convert_bool import boolean
 
+from jitterlab.common.messages.boot import Booted, KernelOrder, Selected
 from jitterlab.common.units import SECOND_NS, format_span, parse_duration
 from jitterlab.control.action import LabAction
 from jitterlab.errors import InputError, LabError
@@ -47,57 +47,55 @@ def checked_recipe(kernel: str | None, settings: Any) -> Recipe | None:
 
 
 class BootAction(LabAction):
-    def call_guarded(self, function: str, **args: Any) -> dict[str, Any]:
-        allowed = self.flag("allow_controller_tuning")
-        return self.call(f"boot.api.{function}", allow_controller=allowed, **args)
+    def act(self, **args: Any) -> Mapping[str, Any]:
+        return self.guarded(**args)
+
+    def guarded(self, **args: object) -> Mapping[str, object]:
+        """Run the task's module. A null option is one that is not given."""
+        given = {name: value for name, value in args.items() if value not in (None, "")}
+        given.setdefault("allow_controller", self.flag("allow_controller_tuning"))
+        return self.module(self._task.resolved_action, given)
 
 
-class InstallAction(BootAction):
-    def act(self, **args: Any) -> dict[str, Any]:
-        if args.get("restore"):
-            return self.call_guarded("remove_kernels")
-        kernel = args["kernel"] or None
+class KernelSource(BootAction):
+    def act(self, **args: Any) -> Mapping[str, Any]:
+        kernel = args.get("kernel") or None
         recipe = checked_recipe(kernel, args.get("build"))
         jobs = int(args.get("build_jobs") or 0)
         if jobs < 0:
             raise InputError(f"rt_kernel_build_jobs cannot be {jobs}; 0 means one for each CPU")
-        paths = package_paths(args["package_files"] or []) if kernel == "rt" and not recipe else []
-        request = {
-            "kernel": kernel,
-            "package_files": [recipe.file_name] if recipe else [path.name for path in paths],
-            "allow_install": boolean(self.var("jitterlab_install_packages", True)),
-        }
-        reply = self.call_guarded("install_kernel", **request)
-        if not reply.get("upload"):
-            return reply
-        if recipe:
+        files = args.get("package_files") or []
+        paths = package_paths(files) if kernel == "rt" and not recipe else []
+        args["package_files"] = [recipe.file_name] if recipe else [path.name for path in paths]
+        order = cast(KernelOrder, self.guarded(**args))
+        if order["packages"] and self._task.check_mode:
+            names = order["package_files"] or order["packages"]
+            self.say(f"{self.host_name}: would install {', '.join(names)}")
+        if recipe and order["installer"]:
             paths = [build.ensure(recipe, jobs=jobs, say=self.say)]
-        uploads = self._make_tmp_path()
-        try:
-            for path in paths:
-                self._transfer_file(str(path.absolute()), os.path.join(uploads, path.name))
-            return self.call_guarded("install_kernel", uploads=uploads, **request)
-        finally:
-            self._remove_tmp_path(uploads)
+        return {**order, "uploads": [str(path.absolute()) for path in paths]}
 
 
-class SelectAction(BootAction):
-    def act(self, **args: Any) -> dict[str, Any]:
-        timeout_s = parse_duration(args["timeout"]) // SECOND_NS
+class BootSelection(BootAction):
+    def act(self, **args: Any) -> Mapping[str, Any]:
+        timeout_s = parse_duration(args.get("timeout", "5m")) // SECOND_NS
         if timeout_s < 30:
             raise InputError("kernel_cmdline_timeout must leave the host at least 30s to boot")
-        restore = bool(args.get("restore"))
-        wanted = {"kernel": args.get("kernel") or None, "arguments": args.get("arguments") or []}
-        allow_reboot = bool(boolean(args["allow_reboot"]))
-        plan = self.call_guarded("select", restore=restore, allow_reboot=allow_reboot, **wanted)
-        name = self.var("inventory_hostname")
-        for warning in plan.pop("warnings"):
+        if isinstance(args.get("arguments"), str):  # Ansible would split it at its commas.
+            args["arguments"] = args["arguments"].split()
+        name = self.host_name
+        plan = cast(Selected, self.guarded(**args | {"trial": None}))
+        for warning in plan["cautions"]:
             self._display.warning(f"{name}: {warning}")
-        if not plan["reboot_needed"] or self._task.check_mode:
+        if not plan["reboot_needed"]:
             return plan
-        self.say(f"{name}: rebooting" + (" on trial" if plan["can_fall_back"] else ""))
+        on_trial = " on trial" if plan["can_fall_back"] else ""
+        if self._task.check_mode:
+            self.say(f"{name}: would reboot{on_trial} into {plan['selection']}")
+            return plan
+        self.say(f"{name}: rebooting{on_trial}")
         with contextlib.suppress(AnsibleConnectionFailure):  # The reboot may cut the reply off.
-            self.call("boot.api.start_trial", timeout_s=timeout_s, **wanted)
+            self.guarded(**args | {"trial": "start"})
         patience = timeout_s + _BOOTS_S
         if not self._wait_for_reboot(plan["boot_id"], patience):
             remedy = (
@@ -106,8 +104,8 @@ class SelectAction(BootAction):
                 else "choose another entry at its console"
             )
             raise LabError(f"{name} did not come back within {format_span(patience)}; {remedy}")
-        ended = self.call("boot.api.end_trial", restore=restore, **wanted)
-        return {"changed": True, "rebooted": True, "loader": plan["loader"], **ended}
+        booted = cast(Booted, self.guarded(**args | {"trial": "end"}))
+        return {**plan, **booted, "changed": True, "rebooted": True}
 
     def _wait_for_reboot(self, old_boot_id: str, seconds: float) -> bool:
         deadline = time.monotonic() + seconds

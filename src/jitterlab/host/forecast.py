@@ -2,39 +2,30 @@
 
 from __future__ import annotations
 
-from typing import Any, TypedDict
-
 from jitterlab.common.errors import LabError
+from jitterlab.common.messages.boot import Forecast
+from jitterlab.common.messages.proof import Proof
+from jitterlab.common.messages.tuning import Context, Settings
 from jitterlab.host import proof
-from jitterlab.host.api import Host, endpoint
-from jitterlab.host.tuning.target import Context, Target
+from jitterlab.host.api import Host
+from jitterlab.host.tuning.target import Target
 
 
-class Forecast(TypedDict):
-    proof: dict[str, Any]
-    """As a run's proof, with only what is known beforehand."""
-    reboots: bool
-    """Whether it may, so that the host is worth asking again afterwards."""
-    ours: list[str]
-    """The kernel arguments that provisioning adds or takes away."""
-
-
-@endpoint
-def as_found(host: Host) -> dict[str, Any]:
+def as_found(host: Host) -> Proof:
     return {"host": host.name, "machine": proof.describe_machine(), "before": proof.booted()}
 
 
-def forecast(host: Host, settings: dict[str, Any] | None, context: Context) -> Forecast:
+def forecast(host: Host, settings: Settings | None, context: Context) -> Forecast:
     """``settings`` is None where the campaign takes the host as it finds it."""
     found = as_found(host)
     if settings is None:
         return Forecast(proof=found, reboots=False, ours=[])
     from jitterlab.host.boot.machine import Machine  # Slow to import, and often not needed.
-    from jitterlab.host.boot.plan import Plan
+    from jitterlab.host.boot.plan import BootPlan
 
     target = Target(settings, context)
     try:
-        plan = Plan(Machine(), host.state, target.get("kernel"), target.cmdline())
+        plan = BootPlan(Machine(), host.state, target.get("kernel"), target.cmdline())
         if plan.untouched:
             return Forecast(proof=found, reboots=False, ours=[])
         ours = [*plan.journal.added_words, *plan.arguments]

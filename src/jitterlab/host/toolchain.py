@@ -5,31 +5,13 @@ from __future__ import annotations
 import hashlib
 import os
 from pathlib import Path
-from typing import Any
 
 from jitterlab.common.catalog.tools import Family, packages_of
 from jitterlab.common.errors import LabError
 from jitterlab.common.messages.boot import Installer, ProbePlace, Programs, package_diff
-from jitterlab.common.shell import APT_GET, run, which
-from jitterlab.host.api import Host, endpoint
+from jitterlab.common.shell import run, which
+from jitterlab.host.api import Host
 
-_PACKAGES = {
-    "apt-get": {
-        "cc": ["gcc", "libc6-dev"],
-        "cyclictest": ["rt-tests"],
-        "hackbench": ["rt-tests"],
-        "ping": ["iputils-ping"],
-        "libxdp": ["libxdp-dev", "libbpf-dev"],
-    },
-    "dnf": {
-        "cc": ["gcc", "glibc-devel"],
-        "cyclictest": ["realtime-tests"],
-        "hackbench": ["realtime-tests"],
-        "ping": ["iputils"],
-        "libxdp": ["libxdp-devel", "libbpf-devel"],
-    },
-}
-"""The programs whose package has another name."""
 _FAMILIES: dict[str, Family] = {"apt-get": "debian", "dnf": "redhat"}
 _XDP_NAME = "jitterprobe-xdp"
 
@@ -110,22 +92,3 @@ def probe_place(host: Host, xdp: bool) -> ProbePlace:
         source=str(host.bundle / "responder"),
         jobs=os.cpu_count() or 1,
     )
-
-
-@endpoint
-def install(host: Host, programs: list[str]) -> dict[str, Any]:
-    """Install the packages of whichever programs are missing, with apt or dnf."""
-    manager = next((name for name in _PACKAGES if which(name)), None)
-    lacking = missing(programs)
-    if not lacking or manager is None:
-        return {"changed": False, "missing": lacking}
-    packages = [p for program in lacking for p in _PACKAGES[manager].get(program, [program])]
-    if host.check_mode:
-        return {"changed": True, "packages": packages, "missing": []}
-    if manager == "apt-get":
-        # A non-interactive install also keeps iperf3 from starting a public server.
-        run(*APT_GET, "update", timeout=600)
-        run(*APT_GET, "install", "--no-install-recommends", *packages, timeout=3600)
-    else:
-        run("dnf", "install", "-y", *packages, timeout=3600)
-    return {"changed": True, "packages": packages, "missing": missing(programs)}

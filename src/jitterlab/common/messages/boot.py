@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal, TypedDict
+from typing import Literal, TypedDict
+
+from jitterlab.common.messages.proof import Proof
+from jitterlab.common.messages.tuning import Reading
 
 Installer = Literal["apt", "apt-get", "dnf", "dnf-files"]
 
 
-class Diff(TypedDict):
+class BootDiff(TypedDict):
     before: dict[str, object]
     after: dict[str, object]
 
@@ -20,7 +23,7 @@ class Order(TypedDict):
     packages: list[str]
     """Names, or the paths of files on the host."""
     repository: str | None
-    diff: Diff
+    diff: BootDiff
 
 
 class Programs(Order):
@@ -36,10 +39,52 @@ class ProbePlace(TypedDict):
     jobs: int
 
 
+class KernelOrder(Order):
+    changed: bool
+    package_files: list[str]
+    upload_dir: str
+
+
+class PackageChange(TypedDict):
+    changed: bool
+    packages: list[str]
+    diff: BootDiff
+
+
+class BootStatus(TypedDict):
+    """What booting a selection would take."""
+
+    changes: list[str]
+    reboot_needed: bool
+    loader: str | None
+    can_fall_back: bool
+    obstacles: list[str]
+    warnings: list[str]
+    readings: list[Reading]
+
+
+class Selected(TypedDict):
+    changed: bool
+    changes: list[str]
+    reboot_needed: bool
+    loader: str | None
+    can_fall_back: bool
+    cautions: list[str]
+    readings: list[Reading]
+    selection: str
+    boot_id: str
+    diff: BootDiff
+
+
+class Booted(TypedDict):
+    release: str
+    readings: list[Reading]
+
+
 class Forecast(TypedDict):
     """The system that a host will measure on, once it is provisioned."""
 
-    proof: dict[str, Any]
+    proof: Proof
     """As a run's proof, with only what is known beforehand."""
     reboots: bool
     """Whether it may, so that the host is worth asking again afterwards."""
@@ -47,5 +92,5 @@ class Forecast(TypedDict):
     """The kernel arguments that provisioning adds or takes away."""
 
 
-def package_diff(before: list[str], after: list[str]) -> Diff:
-    return Diff(before={"packages": before}, after={"packages": after})
+def package_diff(before: list[str], after: list[str]) -> BootDiff:
+    return BootDiff(before={"packages": before}, after={"packages": after})

@@ -1,78 +1,106 @@
-"""The calls behind the rt_kernel and kernel_cmdline roles."""
+"""What the modules of the rt_kernel and kernel_cmdline roles do."""
 
 from __future__ import annotations
 
 import contextlib
 import shutil
-from typing import Any
+from pathlib import Path
+from typing import Literal
 
 from jitterlab.common import built
 from jitterlab.common.errors import LabError
-from jitterlab.host import lock
-from jitterlab.host.api import Host, endpoint
-from jitterlab.host.boot import install, readings, status, switch
+from jitterlab.common.messages.boot import (
+    BootDiff,
+    Booted,
+    KernelOrder,
+    PackageChange,
+    Selected,
+    package_diff,
+)
+from jitterlab.host import lock, toolchain
+from jitterlab.host.api import Host
+from jitterlab.host.boot import install, packages, readings, status, switch
 from jitterlab.host.boot.machine import Machine
-from jitterlab.host.boot.plan import Plan
+from jitterlab.host.boot.plan import BootPlan
+from jitterlab.host.boot.selection import Selection, replace_arguments
 
-Reply = dict[str, Any]
 
-
-@endpoint
-def install_kernel(
+def order_kernel(
     host: Host,
     kernel: str | None,
     package_files: list[str],
     allow_controller: bool,
     allow_install: bool,
-    uploads: str | None = None,
-) -> Reply:
-    """With package files, the first call only asks for them; the next finds them in ``uploads``."""
-    plan = Plan(Machine(), host.state, kernel, (), package_files)
+) -> KernelOrder:
+    """What has to be installed, once the guards have let it pass."""
+    plan = BootPlan(Machine(), host.state, kernel, (), package_files)
     wanted = plan.to_install()
+    order = KernelOrder(
+        changed=bool(wanted) or _forget_own_files(host, plan),
+        installer=None,
+        packages=wanted,
+        repository=None,
+        diff=package_diff([], wanted),
+        package_files=plan.package_files,
+        upload_dir=str(_upload_dir(host)),
+    )
     if not wanted:
-        return {"changed": _forget_own_files(host, plan)}
+        return order
     _guard(host, allow_controller)
     plan.working_loader()
     if not allow_install:
         raise LabError(f"{', '.join(wanted)} is needed, but jitterlab_install_packages is false")
-    reply = {"changed": True, "packages": wanted}
-    if host.check_mode:
-        return reply
-    if not plan.package_files:
-        install.install(plan)
-        _forget_own_files(host, plan)
-    elif uploads is None:
-        return {**reply, "upload": True}
+    if plan.package_files:
+        order["packages"] = _uploads(host, plan)
     else:
-        # A private copy, since the account that uploaded them need not be root.
-        folder = host.state / "kernel-packages"
-        folder.mkdir(parents=True, exist_ok=True)
-        try:
-            files = [str(shutil.copy(f"{uploads}/{name}", folder)) for name in wanted]
-            install.install(plan, files)
-        finally:
-            shutil.rmtree(folder)
-    return reply
-
-
-@endpoint
-def remove_kernels(host: Host, allow_controller: bool) -> Reply:
-    """The second half of restoring: the packages, and then our hold on the default."""
-    plan = Plan(Machine(), host.state, None)
-    if not plan.journal.exists:
-        return {"changed": False}
-    _guard(host, allow_controller)
-    removed = plan.journal.packages
+        order["repository"] = packages.rt_source(plan.machine).repository
     if not host.check_mode:
+        family = packages.manager(plan.machine).family
+        order["installer"] = toolchain.installer(family, files=bool(plan.package_files))
+    return order
+
+
+def journal_installation(
+    host: Host,
+    state: Literal["open", "installed", "closed"],
+    kernel: str | None,
+    package_files: list[str],
+    allow_controller: bool,
+) -> PackageChange:
+    plan = BootPlan(Machine(), host.state, kernel, (), package_files)
+    before = list(plan.journal.packages)
+    changed = state == "open" or plan.journal.packages_before is not None
+    if changed:
+        _guard(host, allow_controller)
+    if not host.check_mode:
+        if state == "open":
+            install.begin(plan)
+        elif changed and state == "installed":
+            install.finish(plan, _uploads(host, plan))
+            _forget_own_files(host, plan)
+        elif changed:
+            install.record(plan)
+        if _upload_dir(host).exists():
+            shutil.rmtree(_upload_dir(host))
+    after = plan.journal.packages
+    return PackageChange(changed=changed, packages=after, diff=package_diff(before, after))
+
+
+def remove_kernels(host: Host, allow_controller: bool) -> PackageChange:
+    """The second half of restoring: the packages, and then our hold on the default."""
+    plan = BootPlan(Machine(), host.state, None)
+    changed, removed = plan.journal.exists, plan.journal.packages
+    if changed:
+        _guard(host, allow_controller)
+    if changed and not host.check_mode:
         if not plan.running:
             raise LabError("the first kernel is not running yet; restore kernel_cmdline first")
         if _has_packages(plan):
             install.uninstall(plan)
         switch.release(plan)
-    return {"changed": True, "packages": removed}
+    return PackageChange(changed=changed, packages=removed, diff=package_diff(removed, []))
 
 
-@endpoint
 def select(
     host: Host,
     kernel: str | None,
@@ -80,9 +108,10 @@ def select(
     restore: bool,
     allow_controller: bool,
     allow_reboot: bool,
-) -> Reply:
+    package_files: list[str] | None = None,
+) -> Selected:
     """Keep a selection that is already running, or say that it needs a trial boot."""
-    plan = Plan(Machine(), host.state, kernel, arguments)
+    plan = BootPlan(Machine(), host.state, kernel, arguments, package_files)
     described = status.describe(plan)
     releasing = restore and plan.journal.exists and not _has_packages(plan)
     changed = bool(described["changes"] or described["reboot_needed"] or releasing)
@@ -90,17 +119,29 @@ def select(
         _guard(host, allow_controller)
     if described["obstacles"]:
         raise LabError("; ".join(described["obstacles"]))
+    selection, diff = str(plan.selection or "the new kernel"), _selection_diff(plan)
     if described["reboot_needed"] and not (allow_reboot or host.check_mode):
-        needs = f"booting {plan.selection or 'the RT kernel'} needs a reboot; set allow_reboot=true"
-        raise LabError("; ".join([needs, *described["warnings"]]))
+        needs = f"booting {selection} needs a reboot; set allow_reboot=true"
+        raise LabError("; ".join([needs, *described["warnings"]]), code="reboot-needed")
     if changed and not described["reboot_needed"] and not host.check_mode:
         _conclude(plan, restore)
-    return {**described, "changed": changed, "boot_id": plan.machine.boot_id}
+    return Selected(
+        changed=changed,
+        changes=described["changes"],
+        reboot_needed=described["reboot_needed"],
+        loader=described["loader"],
+        can_fall_back=described["can_fall_back"],
+        cautions=described["warnings"],
+        readings=described["readings"],
+        selection=selection,
+        boot_id=plan.machine.boot_id,
+        diff=diff,
+    )
 
 
-@endpoint
-def start_trial(host: Host, kernel: str | None, arguments: list[str], timeout_s: int) -> Reply:
-    plan = Plan(Machine(), host.state, kernel, arguments)
+def start_trial(host: Host, kernel: str | None, arguments: list[str], timeout_s: int) -> None:
+    """Only after ``select``, which has the guards."""
+    plan = BootPlan(Machine(), host.state, kernel, arguments)
     if host.is_controller:
         command = "".join(f" '{word}'" for word in switch.stage(plan, None))
         raise LabError(
@@ -108,12 +149,10 @@ def start_trial(host: Host, kernel: str | None, arguments: list[str], timeout_s:
             f"`sudo reboot{command}`, then this playbook again to keep it"
         )
     plan.machine.reboot(*switch.stage(plan, timeout_s))
-    return {}
 
 
-@endpoint
-def end_trial(host: Host, kernel: str | None, arguments: list[str], restore: bool) -> Reply:
-    plan = Plan(Machine(), host.state, kernel, arguments)
+def end_trial(host: Host, kernel: str | None, arguments: list[str], restore: bool) -> Booted:
+    plan = BootPlan(Machine(), host.state, kernel, arguments)
     _conclude(plan, restore)
     if plan.machine.has_systemd:
         # SSH answers before the boot has ended. A unit that failed is not for us to judge.
@@ -122,7 +161,36 @@ def end_trial(host: Host, kernel: str | None, arguments: list[str], restore: boo
     return {"release": plan.machine.release, "readings": readings.read(plan)}
 
 
-def _conclude(plan: Plan, restore: bool) -> None:
+def _selection_diff(plan: BootPlan) -> BootDiff:
+    machine = plan.machine
+    kept = plan.loader.kept() if plan.loader and not plan.untouched else None
+    before: dict[str, object] = {
+        "kernel": machine.release,
+        "cmdline": " ".join(machine.cmdline),
+        "default": str(kept or "the boot loader's own"),
+    }
+    if plan.untouched:
+        return BootDiff(before=before, after=before)
+    stale = plan.journal.stale_words(machine.cmdline, plan.arguments)
+    added = [word for word in plan.arguments if word not in machine.cmdline]
+    release = plan.selection.release if plan.selection else "the new kernel"
+    after: dict[str, object] = {
+        "kernel": release,
+        "cmdline": replace_arguments(" ".join(machine.cmdline), stale, added),
+        "default": before["default"] if plan.settled else str(Selection(release, plan.arguments)),
+    }
+    return BootDiff(before=before, after=after)
+
+
+def _upload_dir(host: Host) -> Path:
+    return host.state / "kernel-packages"
+
+
+def _uploads(host: Host, plan: BootPlan) -> list[str]:
+    return [str(_upload_dir(host) / name) for name in plan.package_files]
+
+
+def _conclude(plan: BootPlan, restore: bool) -> None:
     # While a kernel of ours is installed, the loader's own default might be that one.
     if restore and plan.running and not _has_packages(plan):
         switch.release(plan)
@@ -130,11 +198,11 @@ def _conclude(plan: Plan, restore: bool) -> None:
         switch.conclude(plan)
 
 
-def _has_packages(plan: Plan) -> bool:
+def _has_packages(plan: BootPlan) -> bool:
     return bool(plan.journal.packages or plan.journal.packages_before)
 
 
-def _forget_own_files(host: Host, plan: Plan) -> bool:
+def _forget_own_files(host: Host, plan: BootPlan) -> bool:
     """Once the user names no package files, ``kernel`` means the distribution's again."""
     changed = not plan.package_files and plan.kernel in set(
         map(built.flavour, plan.journal.own_files)

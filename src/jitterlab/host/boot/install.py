@@ -1,4 +1,4 @@
-"""Installs an RT kernel without letting it become the default, and removes it again."""
+"""Keeps a new kernel from becoming the default, records its packages, and removes them again."""
 
 from __future__ import annotations
 
@@ -8,35 +8,39 @@ from collections.abc import Sequence
 from jitterlab.common import built
 from jitterlab.common.errors import InputError, LabError
 from jitterlab.host.boot import kernels, packages, switch
-from jitterlab.host.boot.plan import Plan
+from jitterlab.host.boot.plan import BootPlan
 
 # After an installation that was cut short, any other new package may be the user's.
 _KERNEL_PACKAGES = ("linux-image", "linux-modules", "kernel")
 
 
-def install(plan: Plan, files: Sequence[str] = ()) -> None:
-    """Install the distribution's RT kernel, or ``files``: the user's packages, on this machine."""
-    machine, journal, loader = plan.machine, plan.journal, plan.working_loader()
-    manager = packages.manager(machine)
-    source = None if files else packages.rt_source(machine)
+def begin(plan: BootPlan) -> None:
+    """Before the package manager runs."""
     switch.pin(plan)
-    releases_before = loader.releases()
     _record_packages(plan, _KERNEL_PACKAGES)
-    journal.packages_before = manager.installed()
-    journal.save()
-    try:
-        if source:
-            manager.install([source.package], source.repository)
-        else:
-            manager.install(list(files), None)
-    finally:
-        _record_packages(plan)
-        new = [release for release in loader.releases() if release not in releases_before]
-        journal.releases += new if source else []
-        # Some distributions make every new kernel the default.
-        switch.pin(plan)
+    plan.journal.packages_before = packages.manager(plan.machine).installed()
+    plan.journal.releases_before = plan.working_loader().releases()
+    plan.journal.save()
+
+
+def record(plan: BootPlan) -> list[str]:
+    """After it has run, well or not. Returns the releases that it brought."""
+    journal = plan.journal
+    _record_packages(plan)
+    new = [r for r in plan.working_loader().releases() if r not in journal.releases_before]
+    if not plan.package_files:
+        journal.releases += new
+    # Some distributions make every new kernel the default.
+    switch.pin(plan)
+    return new
+
+
+def finish(plan: BootPlan, files: Sequence[str]) -> None:
+    """After it has succeeded. ``files`` are the user's packages, on this machine."""
+    machine, journal, loader = plan.machine, plan.journal, plan.working_loader()
+    new = record(plan)
     if files:
-        listing = "".join(manager.contents(file) for file in files)
+        listing = "".join(map(packages.manager(machine).contents, files))
         journal.own_release = _own_release(plan, listing)
         journal.own_files = plan.package_files
     elif not any(kernels.is_realtime(machine, release) for release in loader.releases()):
@@ -46,7 +50,7 @@ def install(plan: Plan, files: Sequence[str] = ()) -> None:
     journal.save()
 
 
-def uninstall(plan: Plan) -> None:
+def uninstall(plan: BootPlan) -> None:
     """Remove the packages that we installed, and the kernels that their upgrades brought."""
     machine, journal, loader = plan.machine, plan.journal, plan.working_loader()
     variants = set(map(kernels.variant, journal.releases)) - {kernels.variant(machine.release)}
@@ -71,7 +75,7 @@ def _belongs_to(package: str, release: str) -> bool:
     return package.startswith("kernel-rt") and package.endswith(f"-{release.removesuffix('+rt')}")
 
 
-def _record_packages(plan: Plan, prefixes: tuple[str, ...] = ("",)) -> None:
+def _record_packages(plan: BootPlan, prefixes: tuple[str, ...] = ("",)) -> None:
     journal = plan.journal
     if journal.packages_before is not None:
         new = set(packages.manager(plan.machine).installed()) - set(journal.packages_before)
@@ -80,7 +84,7 @@ def _record_packages(plan: Plan, prefixes: tuple[str, ...] = ("",)) -> None:
         journal.save()
 
 
-def _own_release(plan: Plan, listing: str) -> str:
+def _own_release(plan: BootPlan, listing: str) -> str:
     found = re.findall(r"(?m)/boot/vmlinuz-(\S+)$|/modules/([^/\s]+)/vmlinuz$", listing)
     releases = {"".join(groups) for groups in found}
     release = kernels.newest(

@@ -22,6 +22,8 @@ class Journal:
         """Installed by us."""
         self.packages_before: list[str] | None = stored.get("packages_before")
         """Everything that was installed, while an installation is under way."""
+        self.releases_before: list[str] = stored.get("releases_before", [])
+        """The kernels that the last installation found."""
         self.releases: list[str] = stored.get("releases", [])
         """The distribution's kernels in those packages."""
         self.own_files: list[str] = stored.get("own_files", [])

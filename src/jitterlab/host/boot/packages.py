@@ -1,17 +1,17 @@
-"""Where each distribution has its RT kernel, and the package managers that install it."""
+"""Where each distribution has its RT kernel, and what its package database says."""
 
 from __future__ import annotations
 
 import re
 from typing import NamedTuple
 
+from jitterlab.common.catalog.tools import Family
 from jitterlab.common.errors import LabError
-from jitterlab.common.shell import APT_GET
 from jitterlab.host.boot.machine import Machine
 
 _DEBIAN = {"x86_64": "amd64", "aarch64": "arm64", "armv7l": "armmp", "i686": "686-pae"}
 _OWN_FILES = "name your own kernel packages in rt_kernel_package_files"
-_INSTALL_TIMEOUT_S = 3600
+_REMOVAL_TIMEOUT_S = 3600
 
 
 class Source(NamedTuple):
@@ -56,7 +56,8 @@ def _ubuntu(machine: Machine, version: tuple[int, ...]) -> Source:
     return Source("linux-raspi-realtime" if raspi else "ubuntu-realtime")
 
 
-class Apt:
+class Dpkg:
+    family: Family = "debian"
     suffix = ".deb"
 
     def __init__(self, machine: Machine) -> None:
@@ -67,22 +68,18 @@ class Apt:
         rows = (line.split() for line in listing.splitlines())
         return [name for status, name in rows if status not in ("not-installed", "config-files")]
 
-    def install(self, packages: list[str], repository: str | None) -> None:
-        self._machine.run(*APT_GET, "update")
-        options = ("--no-install-recommends", "--no-remove", "--allow-downgrades")
-        self._machine.run(*APT_GET, "install", *options, *packages, timeout=_INSTALL_TIMEOUT_S)
-
     def remove(self, packages: list[str]) -> None:
         # Unlike apt, dpkg refuses rather than take along a package that needs one of these.
         dpkg = ("env", "DEBIAN_FRONTEND=noninteractive", "dpkg", "--purge")
-        self._machine.run(*dpkg, *packages, timeout=_INSTALL_TIMEOUT_S)
+        self._machine.run(*dpkg, *packages, timeout=_REMOVAL_TIMEOUT_S)
 
     def contents(self, file: str) -> str:
         name = self._machine.run("dpkg-deb", "--field", file, "Package").strip()
         return self._machine.run("dpkg-query", "--listfiles", name)
 
 
-class Dnf:
+class Rpm:
+    family: Family = "redhat"
     suffix = ".rpm"
 
     def __init__(self, machine: Machine) -> None:
@@ -95,20 +92,16 @@ class Dnf:
         side_by_side = re.compile(r"kernel(-rt)?(-core|-modules.*|-devel)?")
         return [full if side_by_side.fullmatch(name) else name for name, full in rows]
 
-    def install(self, packages: list[str], repository: str | None) -> None:
-        enable = [f"--enablerepo={repository}"] if repository else []
-        self._machine.run("dnf", "-y", *enable, "install", *packages, timeout=_INSTALL_TIMEOUT_S)
-
     def remove(self, packages: list[str]) -> None:
-        self._machine.run("rpm", "--erase", *packages, timeout=_INSTALL_TIMEOUT_S)
+        self._machine.run("rpm", "--erase", *packages, timeout=_REMOVAL_TIMEOUT_S)
 
     def contents(self, file: str) -> str:
         return self._machine.run("rpm", "-qlp", file)
 
 
-def manager(machine: Machine) -> Apt | Dnf:
+def manager(machine: Machine) -> Dpkg | Rpm:
     if machine.path("/usr/bin/apt-get").exists():
-        return Apt(machine)
+        return Dpkg(machine)
     if machine.path("/usr/bin/dnf").exists():
-        return Dnf(machine)
+        return Rpm(machine)
     raise LabError("kernels are installed with apt or dnf, and this host has neither")

@@ -22,7 +22,7 @@ _NO_LOADER = (
 )
 
 
-class Plan:
+class BootPlan:
     """``kernel`` None means as first found. ``package_files`` None means as last installed."""
 
     def __init__(

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 from jitterlab.common.errors import LabError
+from jitterlab.common.messages.boot import BootStatus
+from jitterlab.common.messages.tuning import Reading
 from jitterlab.host.api import Host
 from jitterlab.host.boot.machine import Machine
-from jitterlab.host.boot.plan import Plan
-from jitterlab.host.boot.readings import Reading, read
+from jitterlab.host.boot.plan import BootPlan
+from jitterlab.host.boot.readings import read
 
 
 def status(
@@ -17,19 +18,24 @@ def status(
     kernel: str | None,
     cmdline: Sequence[str],
     package_files: Sequence[str] | None = None,
-) -> dict[str, Any]:
-    return describe(Plan(Machine(), host.state, kernel, cmdline, package_files))
+) -> BootStatus:
+    return describe(BootPlan(Machine(), host.state, kernel, cmdline, package_files))
 
 
-def restore_status(host: Host) -> dict[str, Any]:
-    return describe_restore(Plan(Machine(), host.state, None))
+def restore_status(host: Host) -> BootStatus:
+    plan = BootPlan(Machine(), host.state, None)
+    described = describe(plan)
+    if plan.journal.exists:
+        described["changes"] += [f"remove {name}" for name in plan.journal.packages]
+        described["changes"].append("give the boot loader its own default back")
+    return described
 
 
 def readings(host: Host, kernel: str | None, cmdline: Sequence[str]) -> list[Reading]:
-    return read(Plan(Machine(), host.state, kernel, cmdline))
+    return read(BootPlan(Machine(), host.state, kernel, cmdline))
 
 
-def describe(plan: Plan) -> dict[str, Any]:
+def describe(plan: BootPlan) -> BootStatus:
     changes, obstacles = [], []
     if not plan.settled:
         try:
@@ -48,11 +54,3 @@ def describe(plan: Plan) -> dict[str, Any]:
         "warnings": [] if plan.untouched else plan.warnings(),
         "readings": read(plan),
     }
-
-
-def describe_restore(plan: Plan) -> dict[str, Any]:
-    described = describe(plan)
-    if plan.journal.exists:
-        described["changes"] += [f"remove {name}" for name in plan.journal.packages]
-        described["changes"].append("give the boot loader its own default back")
-    return described

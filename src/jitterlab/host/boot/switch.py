@@ -5,14 +5,14 @@ from __future__ import annotations
 from jitterlab.common.errors import LabError
 from jitterlab.host.boot import deadman, kernels
 from jitterlab.host.boot.loaders.base import Loader
-from jitterlab.host.boot.plan import Plan
+from jitterlab.host.boot.plan import BootPlan
 from jitterlab.host.boot.selection import Selection
 
 _PANIC = "/proc/sys/kernel/panic"
 _PANIC_S = "10"
 
 
-def pin(plan: Plan) -> Selection:
+def pin(plan: BootPlan) -> Selection:
     """Make sure that an ordinary boot runs what is known to work, whatever is installed next."""
     loader = plan.working_loader()
     plan.journal.save()
@@ -26,7 +26,7 @@ def pin(plan: Plan) -> Selection:
     return known
 
 
-def stage(plan: Plan, timeout_s: int | None) -> tuple[str, ...]:
+def stage(plan: BootPlan, timeout_s: int | None) -> tuple[str, ...]:
     """Arrange the next boot. Returns the arguments that ``reboot`` needs for it."""
     loader, journal, wanted = plan.working_loader(), plan.journal, _selection(plan)
     fall_back = pin(plan)
@@ -47,7 +47,7 @@ def stage(plan: Plan, timeout_s: int | None) -> tuple[str, ...]:
     return loader.trial_reboot_arguments
 
 
-def conclude(plan: Plan) -> None:
+def conclude(plan: BootPlan) -> None:
     """Keep the selection if it is what runs. Otherwise return to the fall-back, and say so."""
     if not plan.running:
         fall_back = pin(plan)
@@ -63,7 +63,7 @@ def conclude(plan: Plan) -> None:
     _end_trial(plan, loader, kept=True)
 
 
-def release(plan: Plan) -> None:
+def release(plan: BootPlan) -> None:
     """Give the boot loader back as it was found."""
     loader = plan.working_loader()
     _end_trial(plan, loader, kept=True)
@@ -71,7 +71,7 @@ def release(plan: Plan) -> None:
     plan.journal.delete()
 
 
-def _selection(plan: Plan) -> Selection:
+def _selection(plan: BootPlan) -> Selection:
     if plan.selection is None:
         raise LabError(f"{', '.join(plan.to_install())} is not installed; run rt_kernel first")
     return plan.selection
@@ -84,7 +84,7 @@ def _keep(loader: Loader, selection: Selection) -> None:
             raise LabError(f"{loader.name} has a setting that overrides our choice of {selection}")
 
 
-def _end_trial(plan: Plan, loader: Loader, kept: bool = False) -> None:
+def _end_trial(plan: BootPlan, loader: Loader, kept: bool = False) -> None:
     machine, journal = plan.machine, plan.journal
     if not journal.trial:
         return
