@@ -6,11 +6,17 @@
   gather_facts: false
   tasks:
     - name: Validate the experiment
-      jitterlab_campaign: {step: open}
+      jitterlab.lab.campaign:
+        state: open
+        experiment: "{{ experiment | default(omit) }}"
+        duration: "{{ duration | default(omit) }}"
+        name: "{{ campaign | default(omit) }}"
+        data_dir: "{{ data_dir | default(omit) }}"
+        benches: "{{ benches | default(omit) }}"
       register: __opened
 
     - name: Bring the local lab up
-      ansible.builtin.include_role: {name: local_lab, tasks_from: up}
+      ansible.builtin.include_role: {name: jitterlab.lab.local_lab, tasks_from: up}
       vars:
         local_lab_process: "{{ __opened.process }}"
       when: jitterlab_lab | default('') == 'local' and not ansible_check_mode
@@ -21,27 +27,30 @@
   gather_facts: false
   vars: &shared
     __campaign: "{{ hostvars.localhost.__opened }}"
+  module_defaults: &session
+    jitterlab.lab.campaign: {session: "{{ __campaign.session }}"}
+    jitterlab.lab.campaign_host: {session: "{{ __campaign.session }}"}
   tasks:
     - name: Claim the hosts, and fetch what an earlier run left
       when: inventory_hostname in __campaign.hosts and not ansible_check_mode
       block:
         - name: Claim the host
-          jitterlab_host: {step: survey}
+          jitterlab.lab.campaign_host: {state: claimed}
           register: __survey
 
         - name: Follow a campaign that is still measuring
-          jitterlab_host: {step: reattach}
+          jitterlab.lab.campaign_host: {state: reattached}
 
         - name: Fetch its runs
           ansible.builtin.import_tasks: tasks/collect.yml
       rescue: &rescue
         - name: Take the bench out of the campaign
-          jitterlab_host:
-            step: fail
-            message: "{{ ansible_failed_result.msg | default('failed') }}"
+          jitterlab.lab.campaign_host:
+            state: failed
+            reason: "{{ ansible_failed_result.msg | default('failed') }}"
 
     - name: Share out what is missing
-      jitterlab_campaign: {step: schedule}
+      jitterlab.lab.campaign: {state: scheduled}
       register: __schedule
       when: inventory_hostname == 'localhost' and not ansible_check_mode
 
@@ -49,22 +58,23 @@
   hosts: *members
   gather_facts: false
   vars: *shared
+  module_defaults: *session
   tasks:
     - name: Measure each group of cells
       when: inventory_hostname in __campaign.hosts and not ansible_check_mode
       block:
         - name: Check the space
-          jitterlab_host: {step: prepare}
+          jitterlab.lab.campaign_host: {state: prepared}
           register: __prepared
 
         - name: Build the probe
-          ansible.builtin.include_role: {name: responder}
+          ansible.builtin.include_role: {name: jitterlab.lab.responder}
           vars:
             responder_xdp: "{{ __survey.needs_xdp }}"
           when: __prepared.has_work and __survey.needs_probe
 
         - name: Install the stressors
-          ansible.builtin.include_role: {name: stressors}
+          ansible.builtin.include_role: {name: jitterlab.lab.stressors}
           vars:
             stressors_programs: "{{ __survey.missing }}"
           when: __prepared.has_work and __survey.missing | length > 0

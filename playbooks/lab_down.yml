@@ -4,6 +4,6 @@
   tasks:
     - name: Remove the hosts
       ansible.builtin.include_role:
-        name: "{{ jitterlab_lab }}_lab"
+        name: jitterlab.lab.{{ jitterlab_lab }}_lab
         tasks_from: down
       when: jitterlab_lab is defined

@@ -4,6 +4,6 @@
   tasks:
     - name: Make the hosts
       ansible.builtin.include_role:
-        name: "{{ jitterlab_lab }}_lab"
+        name: jitterlab.lab.{{ jitterlab_lab }}_lab
         tasks_from: up
       when: jitterlab_lab is defined

@@ -5,11 +5,15 @@
   gather_facts: false
   tasks:
     - name: Read the inventory
-      jitterlab_campaign: {step: find}
+      jitterlab.lab.campaign:
+        state: stopping
+        name: "{{ campaign | default(omit) }}"
+        data_dir: "{{ data_dir | default(omit) }}"
+        benches: "{{ benches | default(omit) }}"
       register: __opened
 
     - name: Bring the local lab up, in case it holds runs
-      ansible.builtin.include_role: {name: local_lab, tasks_from: up}
+      ansible.builtin.include_role: {name: jitterlab.lab.local_lab, tasks_from: up}
       vars:
         local_lab_process: "{{ __opened.process }}"
       when: jitterlab_lab | default('') == 'local'
@@ -19,20 +23,23 @@
   gather_facts: false
   vars:
     __campaign: "{{ hostvars.localhost.__opened }}"
+  module_defaults:
+    jitterlab.lab.campaign: {session: "{{ __campaign.session }}"}
+    jitterlab.lab.campaign_host: {session: "{{ __campaign.session }}"}
   tasks:
     - name: Stop measuring
       when: inventory_hostname in __campaign.hosts
       block:
         - name: End the runner
-          jitterlab_host: {step: stop}
+          jitterlab.lab.campaign_host: {state: stopped}
       rescue: &rescue
         - name: Note the failure
-          jitterlab_host:
-            step: fail
-            message: "{{ ansible_failed_result.msg | default('failed') }}"
+          jitterlab.lab.campaign_host:
+            state: failed
+            reason: "{{ ansible_failed_result.msg | default('failed') }}"
 
     - name: Let the campaign's own playbook finish
-      jitterlab_campaign: {step: take_over}
+      jitterlab.lab.campaign: {state: taken_over}
       when: inventory_hostname == 'localhost'
 
     - name: Collect what is left

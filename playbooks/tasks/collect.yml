@@ -1,5 +1,5 @@
 - name: Collect and verify the host's runs
-  jitterlab_host: {step: collect}
+  jitterlab.lab.campaign_host: {state: collected}
 
 - name: Judge and store the runs
-  jitterlab_host: {step: publish}
+  jitterlab.lab.campaign_host: {state: published}

@@ -51,8 +51,9 @@ class HostModule(AnsibleModule):  # type: ignore[misc]
         os.umask(0o022)
         bundle = self._unpack()
         sys.path.insert(0, str(bundle))
+        from jitterlab.common.boot_id import boot_id
         from jitterlab.common.errors import LabError
-        from jitterlab.host.api import Host, boot_id
+        from jitterlab.host.api import Host
 
         try:
             yield Host(
@@ -67,6 +68,11 @@ class HostModule(AnsibleModule):  # type: ignore[misc]
             self.fail_json(msg=str(error), code=error.code)
         except OSError as error:
             self.fail_json(msg=str(error), code=LabError.code)
+
+    def exit_change(self, what: str, before: object, after: object, **result: object) -> None:
+        """End the task, as changed if ``what`` is no longer as it was."""
+        diff = {"before": {what: before}, "after": {what: after}}
+        self.exit_json(changed=before != after, diff=diff, **result)
 
     def _unpack(self) -> Path:
         """Check mode leaves nothing on the host."""

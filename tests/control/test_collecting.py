@@ -1,9 +1,12 @@
 import os
 from functools import partial
+from types import SimpleNamespace
 
+from jitterlab.common.boot_id import boot_id
 from jitterlab.control import collecting
-from jitterlab.host import spool
-from jitterlab.host.api import Host, boot_id
+from jitterlab.host import lock, spool
+from jitterlab.host.api import Host
+from jitterlab.host.runner import api
 from jitterlab.store.incoming import Incoming
 
 
@@ -16,11 +19,12 @@ def test_files_larger_than_one_call_arrive_whole(tmp_path, monkeypatch):
         store.write(run, {"finished": True, "boot_id": boot_id(), "problems": []})
         (store.folder(run) / "samples.bin").write_bytes(content)
 
-    def call(function, **args):
-        return getattr(spool, function.removeprefix("spool."))(host, **args)
-
+    lock.claim(host.state, {"campaign": "c", "id": "1"})
+    remote = SimpleNamespace(
+        halt=partial(api.halt, host, "c"), read=store.read, delete=store.delete
+    )
     incoming = Incoming(tmp_path / "data", "c")
-    collecting.collect(call, store.listing(), partial(incoming.receiving, "b", role="client"))
+    assert collecting.collect(remote, partial(incoming.receiving, "b", role="client"))
     received = incoming.parts("b")
     assert {
         run: (p["client"] / "samples.bin").read_bytes() for run, p in received.items()

@@ -7,7 +7,7 @@ import pytest
 
 from jitterlab.control import opening
 from jitterlab.control.publishing import run_description
-from jitterlab.control.session import Session
+from jitterlab.control.session import FAILURE, SURVEY, Session
 from jitterlab.control.steps import HostSteps
 from jitterlab.errors import LabError
 from jitterlab.plan.benches import read_benches
@@ -32,7 +32,7 @@ def rerun(tmp_path_factory):
         opening.open_campaign(session, str(experiment), None, print)
         opening.begin_campaign(session)
         coming = {"proof": proof, "reboots": reboots, "ours": []}
-        session.note("survey", "b1", "client", {"obstacles": [[]], "forecasts": [coming]})
+        session.note(SURVEY, "b1", "client", {"obstacles": [[]], "forecasts": [coming]})
         opening.schedule(session, False, print)
         return session
 
@@ -49,13 +49,14 @@ def test_only_the_same_system_gets_the_rest(rerun):
     assert len(schedule(OLD).attempts["b1"][0]) == 1
     refused = schedule(NEW)
     assert not refused.attempts
-    assert "kernel: 6.1.0-rt and 6.12.0-rt" in refused.notes("failure", "b1")["client"]
+    assert "kernel: 6.1.0-rt and 6.12.0-rt" in refused.notes(FAILURE, "b1")["client"]
 
 
 def test_what_a_reboot_brings_is_refused_before_measuring(rerun):
     schedule, _ = rerun
     session = schedule({"host": "client1"}, reboots=True)
-    action = SimpleNamespace(var=lambda name: "client1", call=lambda function: NEW)
+    reply = {"changed": False, "survey": {"forecasts": [{"proof": NEW, "ours": []}]}}
+    action = SimpleNamespace(host_name="client1", module=lambda name, args: reply)
     with pytest.raises(LabError, match=r"6\.12\.0-rt"):
         HostSteps(action, session).measure(0)
     assert not session.incoming.progress()

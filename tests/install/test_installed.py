@@ -95,7 +95,7 @@ def test_the_collection_builds(source, tmp_path):
     run(BIN / "ansible-galaxy", "collection", "build", "--output-path", tmp_path, cwd=source)
     with tarfile.open(tmp_path / f"jitterlab-lab-{__version__}.tar.gz") as archive:
         names = set(archive.getnames())
-    assert {"playbooks/experiment.yml", "plugins/action/jitterlab_call.py"} <= names
+    assert {"playbooks/experiment.yml", "plugins/action/campaign.py"} <= names
     assert not any(name.startswith((".git", "data/")) for name in names)
     assert read_mapping(source / "galaxy.yml")["version"] == __version__
 

@@ -1,7 +1,6 @@
 """After any of these faults, one rerun completes the campaign and nothing is lost or doubled."""
 
 import subprocess
-import sys
 
 import pytest
 
@@ -11,34 +10,44 @@ pytestmark = pytest.mark.lab
 
 THREE_CELLS = "duration: 2s\nmatrix: {size: [64, 100, 200]}\n"
 
-# Stands between Ansible and a host's Python, and spoils one kind of call while a file exists.
+# Loaded by a host's Python: spoils one of the spool's methods while a file exists.
 RELAY = """
-import base64, json, os, subprocess, sys, time, zlib
-request = sys.stdin.buffer.read()
-call = json.loads(request) if request.startswith(b"{") else {}
-fault = os.path.join(os.path.dirname(sys.argv[0]), f"{call.get('host')}-{call.get('function')}")
-mode = open(fault).read() if os.path.exists(fault) else ""
-if mode == "hang":
-    open(fault + ".reached", "w").close()
-    time.sleep(300)
-done = subprocess.run([PYTHON, *sys.argv[1:]], input=request, stdout=subprocess.PIPE)
-head, mark, tail = done.stdout.rpartition(b"jitterlab-reply:")
-if mode == "corrupt":
-    reply = json.loads(tail)
-    data = bytearray(zlib.decompress(base64.b64decode(reply["result"]["blocks"][-1])))
-    data[-9] ^= 1
-    reply["result"]["blocks"][-1] = base64.b64encode(zlib.compress(data)).decode()
-    tail = json.dumps(reply).encode()
-sys.stdout.buffer.write(head + mark + tail)
-sys.exit(done.returncode)
+import base64, os, sys, time, zlib
+
+def spoil(spool, method):
+    real, fault = getattr(spool, method), f"{os.environ['FAULT']}-spool.{method}"
+    def spoilt(self, wanted):
+        wanted = list(wanted)
+        mode = open(fault).read() if wanted and os.path.exists(fault) else ""
+        if mode == "hang":
+            open(fault + ".reached", "w").close()
+            time.sleep(300)
+        blocks = real(self, wanted)
+        if mode == "corrupt":
+            data = bytearray(zlib.decompress(base64.b64decode(blocks[-1])))
+            data[-9] ^= 1
+            blocks[-1] = base64.b64encode(zlib.compress(data)).decode()
+        return blocks
+    setattr(spool, method, spoilt)
+
+def build_class(body, name, *bases, real=__build_class__, **keywords):
+    built = real(body, name, *bases, **keywords)
+    if (getattr(built, "__module__", ""), name) == ("jitterlab.host.spool", "Spool"):
+        spoil(built, "read")
+        spoil(built, "delete")
+    return built
+
+sys.modules["builtins"].__build_class__ = build_class
 """
 
 
 def with_relay(lab):
+    (lab.folder / "sitecustomize.py").write_text(RELAY)
     for host in ("client", "server", "traffic"):
         relay = lab.folder / f"{lab.name}.{host}"
         relay.write_text(
-            f"#!{sys.executable} -IS\nPYTHON = '{lab.home}/python/{relay.name}'{RELAY}"
+            f"#!/bin/sh\nexport PYTHONPATH={lab.folder} FAULT={lab.folder}/{host}\n"
+            f'exec {lab.home}/python/{relay.name} "$@"\n'
         )
         relay.chmod(0o755)
     text = (lab.inventory / "hosts.yml").read_text()
@@ -88,7 +97,7 @@ def test_controller_killed_while_measuring(lab):
 def test_controller_killed_while_collecting(lab):
     with_relay(lab)
     lab.experiment(THREE_CELLS)
-    faults = [lab.folder / "client-spool.acknowledge", lab.folder / "server-spool.read"]
+    faults = [lab.folder / "client-spool.delete", lab.folder / "server-spool.read"]
     for fault in faults:
         fault.write_text("hang")
     playing = lab.start()

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import jitterlab
-from jitterlab.host.api import boot_id
+from jitterlab.common.boot_id import boot_id
 from jitterlab.store.find import find_runs
 from jitterlab.store.traces import read_accounting, read_captures
 from support.guests import running_lab

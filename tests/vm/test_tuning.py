@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from jitterlab.host.api import boot_id
+from jitterlab.common.boot_id import boot_id
 from jitterlab.store.record import read_records
 from support.guests import running_lab
 from support.tuning import (

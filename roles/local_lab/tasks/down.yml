@@ -1,6 +1,6 @@
 - name: Remove the namespaces
-  jitterlab_call:
-    function: netns.down
+  jitterlab.lab.local_lab:
+    state: absent
     name: "{{ local_lab_name }}"
     campaign: "{{ local_lab_campaign }}"
     process: "{{ local_lab_process }}"

@@ -1,6 +1,6 @@
 - name: Make the namespaces
-  jitterlab_call:
-    function: netns.up
+  jitterlab.lab.local_lab:
+    state: present
     name: "{{ local_lab_name }}"
     benches: "{{ benches }}"
     process: "{{ local_lab_process }}"

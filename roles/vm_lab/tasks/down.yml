@@ -1,4 +1,4 @@
 - name: Remove the guests
-  jitterlab_vm:
+  jitterlab.lab.vm_lab:
     state: absent
     folder: "{{ vm_lab_dir }}"

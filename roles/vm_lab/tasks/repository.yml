@@ -1,5 +1,5 @@
 - name: Download the packages
-  jitterlab_vm:
+  jitterlab.lab.vm_lab:
     state: repository
     folder: "{{ vm_lab_repository_dir }}"
     architecture: "{{ vm_lab_repository_architecture }}"

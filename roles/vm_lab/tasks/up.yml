@@ -1,7 +1,8 @@
 - name: Start the guests
-  jitterlab_vm:
+  jitterlab.lab.vm_lab:
     state: present
     folder: "{{ vm_lab_dir }}"
+    benches: "{{ benches | default({}) }}"
     release: "{{ vm_lab_release }}"
     cpus: "{{ vm_lab_cpus }}"
     memory_mib: "{{ vm_lab_memory_mib }}"

@@ -2,21 +2,29 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
-import shlex
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple, cast
 
+from ansible.errors import AnsibleConnectionFailure
 from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.plugins.action import ActionBase
 
+from jitterlab.common.boot_id import boot_id
+from jitterlab.common.messages.tuning import Context
 from jitterlab.common.quoting import harmless
 from jitterlab.control import bundle
 from jitterlab.errors import InputError, LabError
-from jitterlab.host.api import boot_id
 from jitterlab.plan.benches import Bench, link_context
 
 DEFAULT_HOME = "/var/lib/jitterlab"
+
+
+class Exit(NamedTuple):
+    status: int
+    stdout: str
+    stderr: str
 
 
 class LabAction(ActionBase):  # type: ignore[misc]
@@ -28,6 +36,9 @@ class LabAction(ActionBase):  # type: ignore[misc]
 
     TRANSFERS_FILES = False
     _supports_check_mode = True
+    ARGUMENTS: ClassVar[Mapping[str, object]] = {}
+    """The argument spec of an action whose module is only documentation."""
+    REQUIRED_IF: ClassVar[Sequence[tuple[str, str, list[str]]]] = ()
 
     def act(self, **args: Any) -> Mapping[str, Any]:
         return self.module(self._task.resolved_action, args)
@@ -40,13 +51,17 @@ class LabAction(ActionBase):  # type: ignore[misc]
         # Ansible would try python3.13 and so on first, and stop at a version manager's dead stub.
         self._host_vars.setdefault("ansible_interpreter_python_fallback", ["python3"])
         self._facts: dict[str, Any] = {}
+        args = self._task.args
+        if self.ARGUMENTS:
+            _, args = self.validate_argument_spec(self.ARGUMENTS, required_if=self.REQUIRED_IF)
         try:
-            result = {"changed": False, **self.act(**plain(self._task.args))}
+            result = {"changed": False, **self.act(**plain(args))}
         except (LabError, OSError) as error:
             code = error.code if isinstance(error, LabError) else LabError.code
             result = {"failed": True, "msg": harmless(str(error)), "code": code}
         finally:
-            self._remove_tmp_path(self._connection._shell.tmpdir)
+            with contextlib.suppress(AnsibleConnectionFailure):  # It must not hide the outcome.
+                self.remove_temporary_files()
         return result | ({"ansible_facts": self._facts} if self._facts else {})
 
     def module(self, name: str, args: Mapping[str, object]) -> dict[str, Any]:
@@ -67,6 +82,16 @@ class LabAction(ActionBase):  # type: ignore[misc]
             raise LabError(message, code=reply.get("code"))
         reply.pop("invocation", None)
         return dict(reply)
+
+    def run_python(self, arguments: str) -> Exit:
+        """Run the host's Python directly, with the task's ``environment`` and ``become``."""
+        command = f"{self._compute_environment_string()} {self._python()} {arguments}"
+        done = self._low_level_execute_command(command.strip())
+        return Exit(done["rc"], done["stdout"], done["stderr"])
+
+    def remove_temporary_files(self) -> None:
+        """Without pipelining, a module leaves some on the host."""
+        self._remove_tmp_path(self._connection._shell.tmpdir)
 
     @property
     def host_name(self) -> str:
@@ -94,10 +119,9 @@ class LabAction(ActionBase):  # type: ignore[misc]
         except TypeError:
             raise InputError(f"{name} must be true or false, not '{self.var(name)}'") from None
 
-    def host_context(self, benches: Mapping[str, Bench]) -> dict[str, Any]:
+    def host_context(self, benches: Mapping[str, Bench]) -> Context:
         """What the inventory says about this host's test link and CPUs."""
-        return {
-            **link_context(benches, self.host_name),
+        return cast(Context, link_context(benches, self.host_name)) | {
             "isolated_cpus": self.var("isolated_cpus"),
             "housekeeping_cpus": self.var("housekeeping_cpus"),
             "allow_controller_tuning": self.flag("allow_controller_tuning"),
@@ -116,27 +140,12 @@ class LabAction(ActionBase):  # type: ignore[misc]
         if not self._task.no_log:
             self._display.display(harmless(message))
 
-    def call(self, function: str, /, **args: Any) -> dict[str, Any]:
-        """Run an endpoint of ``jitterlab.host`` on this task's host, in one round trip."""
-        home = self.var("jitterlab_home", DEFAULT_HOME)
-        request = {
-            "function": function,
-            "args": args,
-            "host": self.var("inventory_hostname"),
-            "home": home,
-            "state": self.var("jitterlab_state_dir", f"{home}/state"),
-            "controller_boot_id": boot_id() or None,
-            "check_mode": bool(self._task.check_mode),
-        }
-        done = self._low_level_execute_command(
-            f"{self._python()} -I -S -c {shlex.quote(bundle.BOOTSTRAP)}",
-            in_data=bundle.encode_request(request),
-        )
-        return bundle.decode_reply(done["stdout"], done["stderr"])
-
     def _python(self) -> str:
         configured = str(self.var("ansible_python_interpreter", "auto"))
-        return "python3" if configured.startswith("auto") else configured
+        if not configured.startswith("auto"):
+            return configured
+        facts = {**self._host_vars.get("ansible_facts", {}), **self._facts}
+        return str(facts.get("discovered_interpreter_python", "python3"))
 
 
 def plain(value: Any) -> Any:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from jitterlab.control.session import Session
+from jitterlab.control.session import COLLECTED, FAILURE, SURVEY, Session
 from jitterlab.errors import InputError
 from jitterlab.store.ledger import SlotState, read_ledger
 
@@ -17,7 +17,7 @@ def close_campaign(session: Session) -> tuple[list[str], bool]:
     ledger = read_ledger(session.raw)
     states = ledger.slots
     failures = _failures(session)
-    held = [n["held"] for b in session.benches for n in session.notes("collected", b).values()]
+    held = [was for b in session.benches for was in session.notes(COLLECTED, b).values()]
     if not (ledger.plan or failures or any(held)):
         raise InputError(f"neither {session.data_dir} nor any host has a campaign '{session.name}'")
     open_slots = [state for state in states if state.status not in ("valid", "skipped")]
@@ -40,8 +40,8 @@ def close_campaign(session: Session) -> tuple[list[str], bool]:
 def _failures(session: Session) -> list[str]:
     lines = []
     for name, bench in session.benches.items():
-        failed = session.notes("failure", name)
-        heard = session.notes("collected" if session.plan is None else "survey", name)
+        failed = session.notes(FAILURE, name)
+        heard = session.notes(SURVEY, name) if session.plan else session.notes(COLLECTED, name)
         if not failed:
             failed = {role: "it took no part" for role in bench.hosts if role not in heard}
         lines += [f"bench {name} failed on {bench.hosts[r]}: {why}" for r, why in failed.items()]

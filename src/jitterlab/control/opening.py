@@ -13,7 +13,7 @@ from typing import Any
 from jitterlab.common.units import format_span
 from jitterlab.control import resuming
 from jitterlab.control.publishing import Publisher, run_description
-from jitterlab.control.session import Attempt, Session
+from jitterlab.control.session import FAILURE, SURVEY, Attempt, Session
 from jitterlab.errors import InputError, LabError, unknown_name
 from jitterlab.plan.benches import Bench, read_benches
 from jitterlab.plan.cells import digest
@@ -36,8 +36,9 @@ _STORED_SHARE = 0.2
 def checked_benches(raw: Any, inventory_hosts: Collection[str]) -> dict[str, Bench]:
     benches = read_benches(raw)
     for name, bench in benches.items():
-        for host in set(bench.hosts.values()) - {*inventory_hosts, "localhost"}:
-            raise InputError(f"benches.{name}: {unknown_name('host', host, inventory_hosts)}")
+        for host in bench.hosts.values():
+            if host not in (*inventory_hosts, "localhost"):
+                raise InputError(f"benches.{name}: {unknown_name('host', host, inventory_hosts)}")
     return benches
 
 
@@ -55,7 +56,7 @@ def open_campaign(
     slots = [slot for stage in session.stages for slot in stage.slots]
     ledger = read_ledger(session.raw, plan=session.campaign)
     todo = _open_slots(session, ledger, slots, list(session.benches))
-    _check_space(session.data_dir, [slot for part in todo.values() for slot in part])
+    _check_space(session.data_dir, [slot for given in todo.values() for slot in given])
     repeats, left = plan.experiment.repeats, sum(map(len, todo.values()))
     say(
         f"Campaign {session.name}: {counted(len(plan.cells), 'cell')}, "
@@ -134,10 +135,10 @@ def schedule(session: Session, allow_reboot: bool, say: Callable[[str], None]) -
     stage_of = {slot.key: n for n, stage in enumerate(session.stages) for slot in stage.slots}
     slots = [slot for stage in session.stages for slot in stage.slots]
     publisher = Publisher(session)
-    for bench, part in _open_slots(session, ledger, slots, ready).items():
+    for bench, given in _open_slots(session, ledger, slots, ready).items():
         attempts = session.attempts[bench] = [[] for _ in session.stages]
-        surveys = session.notes("survey", bench)
-        for slot in part:
+        surveys = session.notes(SURVEY, bench)
+        for slot in given:
             attempt, stage = Attempt(_run_name(slot), slot), stage_of[slot.key]
             reasons = bench_obstacles(slot.cell, session.benches[bench]) + [
                 f"{session.benches[bench].hosts[role]}: {obstacle}"
@@ -155,7 +156,7 @@ def schedule(session: Session, allow_reboot: bool, say: Callable[[str], None]) -
             publisher.store(skipped)
         if not allow_reboot and _needs_reboots(session, bench):
             why = "the cells need different kernels or command lines; add -e allow_reboot=true"
-            session.note("failure", bench, "client", why)
+            session.note(FAILURE, bench, "client", why)
     return [n for n in range(len(session.stages)) if any(a[n] for a in session.attempts.values())]
 
 
@@ -167,9 +168,9 @@ def _refuse_other_systems(session: Session, ledger: Ledger) -> None:
             continue
         for number, stage in enumerate(session.stages):
             earlier = resuming.earlier_runs(ledger, stage, bench)
-            for role, survey in session.notes("survey", bench).items():
+            for role, survey in session.notes(SURVEY, bench).items():
                 if why := resuming.refusal(earlier, bench, role, survey["forecasts"][number]):
-                    session.note("failure", bench, role, why)
+                    session.note(FAILURE, bench, role, why)
 
 
 def _needs_reboots(session: Session, bench: str) -> bool:

@@ -4,21 +4,18 @@ from __future__ import annotations
 
 import time
 from pathlib import Path
-from typing import Any
 
 from jitterlab.common.units import format_span
 from jitterlab.errors import InputError, unknown_name
 from jitterlab.store.campaign import campaign_dir, read_campaign
-from jitterlab.store.incoming import Incoming
+from jitterlab.store.incoming import Incoming, Progress
 from jitterlab.store.ledger import read_ledger
 from jitterlab.store.record import visible_folders
 
 
-def seconds_left(report: dict[str, Any]) -> float:
+def seconds_left(report: Progress) -> float:
     """What a bench had left to do when it last reported."""
-    return float(
-        sum(run["seconds"] for run in report["runs"][report["done"] :]) + report["later_s"]
-    )
+    return sum(run["seconds"] for run in report["runs"][report["done"] :]) + report["later_s"]
 
 
 def status_lines(data_dir: Path, name: str) -> list[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
-from jitterlab.host.forecast import Forecast
+from jitterlab.common.messages.boot import Forecast
 from jitterlab.plan.schedule import Stage
 from jitterlab.store.ledger import Ledger
 from jitterlab.store.proofs import System

@@ -10,13 +10,38 @@ import pickle
 import secrets
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
+from jitterlab.common.messages.campaign import Survey
 from jitterlab.plan.benches import Bench
 from jitterlab.plan.planner import Plan
 from jitterlab.plan.schedule import Slot, Stage
 from jitterlab.store.campaign import campaign_dir
 from jitterlab.store.incoming import Incoming
+
+_Value = TypeVar("_Value")
+
+
+@dataclass(frozen=True)
+class Note(Generic[_Value]):
+    """A kind of fact about a host. Notes tie the hosts of a bench together."""
+
+    name: str
+
+
+SURVEY = Note[Survey]("survey")
+"""The host is claimed."""
+TUNED = Note[bool]("tuned")
+STANDING = Note[int]("standing")
+"""The stage for which its runner waits for the client's."""
+ACTIVE = Note[bool]("active")
+"""A runner may be measuring, so hands off."""
+DUE = Note[bool]("due")
+"""The bench has runs to collect."""
+COLLECTED = Note[bool]("collected")
+"""The host has none left. The value says whether the campaign still held it."""
+FAILURE = Note[str]("failure")
+"""Why the bench takes no new work."""
 
 
 class Attempt(NamedTuple):
@@ -61,19 +86,19 @@ class Session:
     def incoming(self) -> Incoming:
         return Incoming(self.data_dir, self.name)
 
-    def note(self, kind: str, bench: str, role: str, value: Any) -> None:
+    def note(self, kind: Note[_Value], bench: str, role: str, value: _Value | None) -> None:
         """Leave a fact about one host for later tasks. None takes it back."""
-        draft = self.folder / f".{kind}@{bench}@{role}"
+        draft = self.folder / f".{kind.name}@{bench}@{role}"
         draft.write_bytes(pickle.dumps(value))
         draft.replace(draft.with_name(draft.name[1:]))
 
-    def notes(self, kind: str, bench: str) -> dict[str, Any]:
+    def notes(self, kind: Note[_Value], bench: str) -> dict[str, _Value]:
         """The facts of one kind about a bench, by role."""
-        paths = sorted(self.folder.glob(f"{kind}@{bench}@*"))
+        paths = sorted(self.folder.glob(f"{kind.name}@{bench}@*"))
         found = {path.name.rpartition("@")[2]: pickle.loads(path.read_bytes()) for path in paths}
         return {role: value for role, value in found.items() if value is not None}
 
     def in_order(self, bench: str) -> bool:
         """Whether every host of a bench has been claimed, and none has failed."""
-        claimed = self.notes("survey", bench).keys() == self.benches[bench].hosts.keys()
-        return claimed and not self.notes("failure", bench)
+        claimed = self.notes(SURVEY, bench).keys() == self.benches[bench].hosts.keys()
+        return claimed and not self.notes(FAILURE, bench)

@@ -6,56 +6,62 @@ import contextlib
 import signal
 import time
 from collections.abc import Callable, Iterator
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import psutil
 from ansible.errors import AnsibleConnectionFailure
 
+from jitterlab.common.messages.campaign import Report
+from jitterlab.common.messages.runner import News
 from jitterlab.common.units import format_span
-from jitterlab.control.action import LabAction
 from jitterlab.control.progress import seconds_left
+from jitterlab.control.remote import Remote
 from jitterlab.control.session import Session
 from jitterlab.errors import LabError
+from jitterlab.store.incoming import Progress
 
 _RECONNECT_S = 300
 _OVERDUE_S = 180
 
 
-def watch(action: LabAction, session: Session, bench: str) -> str | None:
+def watch(remote: Remote, session: Session, bench: str) -> LabError | None:
     """Show progress until the client's runner ends. Returns why it ended early, if it did."""
     incoming = session.incoming
     progress = incoming.progress().get(bench)
     prefix = f"{bench} " if len(session.benches) > 1 else ""
     while True:
-        report = _next_report(action, _overdue_after(progress))
+        report = _next_report(remote, _overdue_after(progress))
         if incoming.controller() != session.controller:
             raise LabError("the playbook has ended")
         if progress:
             done = report.get("done", progress["done"])
             progress |= {"done": done, "at": time.time(), "finished": report.get("finished")}
-            _show(action.say, prefix, progress, report["news"])
+            _show(remote.action.say, prefix, progress, report["news"])
             with contextlib.suppress(OSError):  # A full disk must not stop the measuring.
                 incoming.set_progress(bench, progress)
         if report.get("finished"):
-            halt: str | None = report["halt"]
-            return halt if "done" in report else halt or "the runner has gone"
+            if report["halt"] or "done" not in report:
+                why = report["halt"] or "the runner has gone"
+                return LabError(why, code=report.get("halt_code"))
+            return None
 
 
-def _overdue_after(progress: dict[str, Any] | None) -> float:
+def _overdue_after(progress: Progress | None) -> float:
     """When silence means that the connection is dead, as after a power cut."""
     upcoming = progress["runs"][progress["done"] :] if progress else []
     longest = max((run["seconds"] for run in upcoming), default=3600)
     return float(1.1 * longest + _OVERDUE_S)
 
 
-def _next_report(action: LabAction, overdue_s: float) -> dict[str, Any]:
+def _next_report(remote: Remote, overdue_s: float) -> Report:
+    action = remote.action
     patience_s = float(action.var("jitterlab_reconnect_seconds", _RECONNECT_S))
     give_up = None
     while True:
         began = time.monotonic()
         try:
             with _time_limit(overdue_s if action.is_remote else 0):
-                return action.call("runner.api.watch")
+                return remote.await_report()
         except (LabError, AnsibleConnectionFailure) as error:
             if give_up is None or time.monotonic() - began > patience_s:
                 give_up = time.monotonic() + patience_s
@@ -81,9 +87,7 @@ def _time_limit(seconds: float) -> Iterator[None]:
         signal.signal(signal.SIGALRM, previous)
 
 
-def _show(
-    say: Callable[[str], None], prefix: str, progress: dict[str, Any], news: list[dict[str, Any]]
-) -> None:
+def _show(say: Callable[[str], None], prefix: str, progress: Progress, news: list[News]) -> None:
     first = progress["earlier"] + progress["done"] - len(news) + 1
     lines = [
         f"{prefix}[{number}/{progress['total']}] {item['run']}: {_outcome(item)}"
@@ -95,10 +99,14 @@ def _show(
         say("\n".join(lines))
 
 
-def _outcome(item: dict[str, Any]) -> str:
+def _outcome(item: News) -> str:
+    """A slot that was skipped or lost has no latency, so the maximum alone would hide a stall."""
     if item["remarks"] or item["max_us"] is None:
         return "; ".join(item["remarks"]) or "done"
-    return (
+    unmeasured = {"skipped": item.get("skipped"), "lost": item.get("lost")}
+    detail = ", ".join(f"{slots} {fate}" for fate, slots in unmeasured.items() if slots)
+    line = (
         f"median {item['p50_us']:.0f} us, max {item['max_us']:.0f} us, "
         f"{item['missed_deadlines']} missed"
     )
+    return f"{line}, of which {detail} and so not in the max" if detail else line

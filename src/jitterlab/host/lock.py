@@ -12,32 +12,36 @@ import os
 import struct
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from jitterlab.common.errors import LabError
 from jitterlab.common.files import read_json, write_json
+from jitterlab.common.messages.campaign import Claim
 from jitterlab.host.api import Host
 
 _FLOCK = "hhqqi"  # struct flock, with a 64-bit off_t
 
 
-def read_claim(state: Path) -> dict[str, Any] | None:
-    claim: dict[str, Any] | None = read_json(state / "claim.json")
+def read_claim(state: Path) -> Claim | None:
+    claim: Claim | None = read_json(state / "claim.json")
     return claim
 
 
-def claim(state: Path, wanted: dict[str, Any]) -> None:
+def refuse_if_taken(state: Path, wanted: Claim) -> None:
+    held = read_claim(state)
+    if held and held["id"] != wanted["id"]:
+        raise LabError(describe(held), code="held")
+
+
+def claim(state: Path, wanted: Claim) -> None:
     """Reserve the host for ``wanted``'s campaign, or say who has it."""
     state.mkdir(parents=True, exist_ok=True)
     with exclusive(state):
-        held = read_claim(state)
-        if held is None:
+        refuse_if_taken(state, wanted)
+        if read_claim(state) is None:
             write_json(state / "claim.json", wanted)
-        elif held["id"] != wanted["id"]:
-            raise LabError(describe(held))
 
 
-def describe(held: dict[str, Any]) -> str:
+def describe(held: Claim) -> str:
     return (
         f"held by campaign '{held['campaign']}' of {held['owner']} since {held['since']}; "
         f"let it finish, or end it with the stop playbook and -e campaign={held['campaign']}"
@@ -82,4 +86,4 @@ def runner_pid(state: Path) -> int | None:
 def holder(host: Host) -> str | None:
     """The campaign that is measuring on this host now."""
     held = read_claim(host.state) if runner_pid(host.state) else None
-    return str(held["campaign"]) if held else None
+    return held["campaign"] if held else None

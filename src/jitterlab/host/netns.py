@@ -9,16 +9,39 @@ import shlex
 import shutil
 import sys
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple, TypedDict
 
 from jitterlab.common.errors import LabError
 from jitterlab.common.files import read_json, write_atomic, write_json
 from jitterlab.common.shell import run, which
 from jitterlab.host import lock, procfs
-from jitterlab.host.api import Host, endpoint
+from jitterlab.host.api import Host
 
 _NAMESPACES = Path("/run/netns")
 _CGROUP_VIEW = "cgroups"
+
+
+class End(TypedDict, total=False):
+    """As in the inventory's ``benches``."""
+
+    host: str
+    address: str
+    prefix: int
+    interface: str
+
+
+class Wiring(TypedDict, total=False):
+    link: str
+    client: End
+    server: End
+    traffic: End
+
+
+class Namespaces(NamedTuple):
+    before: list[str]
+    after: list[str]
+    kept: str | None = None
+    """Why the lab was not taken down."""
 
 
 def _check(name: str) -> None:
@@ -51,16 +74,15 @@ def _other_users(host: Host, process: int) -> list[int]:
     return [pid for path, pid in marks.items() if pid != process and path == _user_file(host, pid)]
 
 
-@endpoint
-def up(host: Host, name: str, benches: dict[str, Any], process: int = 0) -> dict[str, Any]:
+def up(host: Host, name: str, benches: dict[str, Wiring], process: int) -> Namespaces:
     """Make whichever hosts of the benches do not exist yet, and keep them for ``process``."""
     _check(name)
     switch = f"{name}.switch"
     ends = {
-        f"{name}.{bench[role]['host']}": bench[role]
+        f"{name}.{end['host']}": end
         for bench in benches.values()
-        for role in ("client", "server", "traffic")
-        if (bench.get(role) or {}).get("host")
+        for end in (bench.get("client"), bench.get("server"), bench.get("traffic"))
+        if end and end.get("host")
     }
     cables = dict(_direct_cable(name, b) for b in benches.values() if b.get("link") == "direct")
     with _one_at_a_time(host):
@@ -70,10 +92,11 @@ def up(host: Host, name: str, benches: dict[str, Any], process: int = 0) -> dict
             if _exists(namespace) and namespace not in made:
                 raise LabError(f"namespace '{namespace}' is not ours; set another local_lab_name")
         new = [namespace for namespace in (switch, *ends) if not _exists(namespace)]
-        if not host.check_mode and (mark := _user_file(host, int(process))):
+        if not host.check_mode and (mark := _user_file(host, process)):
             write_atomic(mark, "")
+        before = list(filter(_exists, made))
         if host.check_mode or not new:
-            return {"changed": bool(new)}
+            return Namespaces(before, before + new)
         made += [namespace for namespace in new if namespace not in made]
         write_json(host.home / "namespaces.json", made)
         try:
@@ -85,21 +108,21 @@ def up(host: Host, name: str, benches: dict[str, Any], process: int = 0) -> dict
         except LabError:
             _remove(new)
             raise
-    return {"changed": True}
+    return Namespaces(before, before + new)
 
 
-def _direct_cable(name: str, bench: dict[str, Any]) -> tuple[str, str]:
+def _direct_cable(name: str, bench: Wiring) -> tuple[str, str]:
     if bench.get("traffic") or not (bench.get("server") or {}).get("host"):
         raise LabError("a direct link in the local lab joins a client and a server, and no more")
     return f"{name}.{bench['client']['host']}", f"{name}.{bench['server']['host']}"
 
 
-def _interface(end: dict[str, Any]) -> str:
+def _interface(end: End) -> str:
     return end.get("interface") or "eth0"
 
 
 def _cable(
-    new: list[str], switch: str, ends: dict[str, Any], cables: dict[str, str], made: list[str]
+    new: list[str], switch: str, ends: dict[str, End], cables: dict[str, str], made: list[str]
 ) -> None:
     if switch in new:
         _ip(switch, "link add bridge0 type bridge mcast_snooping 0", "link set bridge0 up")
@@ -112,7 +135,7 @@ def _cable(
             _ip(switch, f"link add {port} {peer}", f"link set {port} master bridge0 up")
 
 
-def _configure(namespace: str, end: dict[str, Any]) -> None:
+def _configure(namespace: str, end: End) -> None:
     commands = ["link set lo up", f"link set {_interface(end)} up"]
     if address := end.get("address"):
         prefix, options = (64, "nodad") if ":" in address else (24, "")
@@ -146,29 +169,25 @@ def _remove(namespaces: list[str]) -> None:
         run("ip", "netns", "delete", namespace)
 
 
-@endpoint
-def down(host: Host, name: str, campaign: str, process: int = 0) -> dict[str, Any]:
+def down(host: Host, name: str, campaign: str, process: int) -> Namespaces:
     """Remove the lab, unless it measures, or another campaign or another playbook has it."""
     _check(name)
     with _one_at_a_time(host):
-        if not host.check_mode and (mark := _user_file(host, int(process))):
+        if not host.check_mode and (mark := _user_file(host, process)):
             mark.unlink(missing_ok=True)
-        return _take_down(host, campaign, _other_users(host, int(process)))
+        return _take_down(host, campaign, _other_users(host, process))
 
 
-def _take_down(host: Host, campaign: str, users: list[int]) -> dict[str, Any]:
+def _take_down(host: Host, campaign: str, users: list[int]) -> Namespaces:
+    made: list[str] = read_json(host.home / "namespaces.json") or []
+    before = list(filter(_exists, made))
     states = [state for state in (host.home / "hosts").glob("*") if lock.read_claim(state)]
     for state in states:
         held = lock.read_claim(state)
         if held and (lock.runner_pid(state) or campaign not in ("", held["campaign"])):
-            return {
-                "changed": False,
-                "kept": f"the local lab stays up: it is {lock.describe(held)}",
-            }
+            return Namespaces(before, before, f"it is {lock.describe(held)}")
     if users:
-        return {"changed": False, "kept": f"the local lab stays up: process {users[0]} is using it"}
-    made: list[str] = read_json(host.home / "namespaces.json") or []
-    changed = any(map(_exists, made))
+        return Namespaces(before, before, f"process {users[0]} is using it")
     if not host.check_mode:
         _remove(made)
         (host.home / "namespaces.json").unlink(missing_ok=True)
@@ -179,4 +198,4 @@ def _take_down(host: Host, campaign: str, users: list[int]) -> dict[str, Any]:
             for empty in (host.home / _CGROUP_VIEW, host.home):
                 with contextlib.suppress(OSError):
                     empty.rmdir()
-    return {"changed": changed}
+    return Namespaces(before, [])

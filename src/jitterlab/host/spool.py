@@ -1,19 +1,22 @@
-"""The host's copy of its part of each run, kept until the controller has verified its own."""
+"""The host's copy of its share of each run, kept until the controller has verified its own."""
 
 from __future__ import annotations
 
 import base64
+import contextlib
 import errno
 import os
 import shutil
 import zlib
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
+from jitterlab.common.boot_id import boot_id
 from jitterlab.common.errors import LabError
 from jitterlab.common.files import read_json, sha256, write_json
-from jitterlab.common.parts import PART_NAME
-from jitterlab.host.api import Host, boot_id, endpoint
+from jitterlab.common.messages.campaign import Range, SpooledRun
+from jitterlab.common.messages.runner import Share
+from jitterlab.common.shares import SHARE_NAME
 
 _RESERVE_BYTES = 256 << 10
 
@@ -25,10 +28,10 @@ class Spool:
         self.full = False
 
     def runs(self) -> list[str]:
-        return sorted(path.parent.name for path in self.root.glob(f"*/{PART_NAME}"))
+        return sorted(path.parent.name for path in self.root.glob(f"*/{SHARE_NAME}"))
 
     def folder(self, run: str) -> Path:
-        if "/" in run or run.startswith("."):
+        if not run or "/" in run or run.startswith("."):
             raise LabError(f"'{run}' is not a run")
         return self.root / run
 
@@ -37,58 +40,58 @@ class Spool:
         self.root.mkdir(mode=0o700, exist_ok=True)
         self._reserve.write_bytes(os.urandom(_RESERVE_BYTES))
 
-    def write(self, run: str, part: dict[str, Any]) -> None:
+    def write(self, run: str, share: Share) -> None:
         try:
-            write_json(self.folder(run) / PART_NAME, part)
+            write_json(self.folder(run) / SHARE_NAME, share)
         except OSError as error:
             if error.errno not in (errno.ENOSPC, errno.EDQUOT) or self.full:
                 raise
             self.full = True
             self._reserve.unlink(missing_ok=True)
-            write_json(self.folder(run) / PART_NAME, part)
+            write_json(self.folder(run) / SHARE_NAME, share)
 
-    def listing(self) -> dict[str, Any]:
+    def listing(self) -> dict[str, SpooledRun]:
         """Each run's files with their sizes and checksums, and why a run is unfinished."""
-        runs = {}
+        runs: dict[str, SpooledRun] = {}
         for run in self.runs():
-            part = read_json(self.folder(run) / PART_NAME)
+            share = read_json(self.folder(run) / SHARE_NAME)
             runs[run] = {
                 "files": {
                     path.name: {"bytes": path.stat().st_size, "sha256": sha256(path)}
                     for path in self.folder(run).glob("[!.]*")
                 },
-                "interruption": _interruption(part),
+                "interruption": _interruption(share),
             }
         return runs
+
+    def size(self) -> int:
+        """In bytes. A live runner may remove a file meanwhile."""
+        total = 0
+        for path in self.root.glob("*/[!.]*"):
+            with contextlib.suppress(FileNotFoundError):
+                total += path.stat().st_size
+        return total
+
+    def read(self, ranges: Iterable[Range]) -> list[str]:
+        blocks = []
+        for run, name, offset, length in ranges:
+            with (self.folder(run) / Path(name).name).open("rb") as file:
+                file.seek(offset)
+                blocks.append(base64.b64encode(zlib.compress(file.read(length), 1)).decode())
+        return blocks
+
+    def delete(self, runs: Iterable[str]) -> None:
+        for run in runs:
+            (self.folder(run) / SHARE_NAME).unlink(missing_ok=True)
+            shutil.rmtree(self.folder(run), ignore_errors=True)
 
     def clear(self) -> None:
         shutil.rmtree(self.root, ignore_errors=True)
         self._reserve.unlink(missing_ok=True)
 
 
-def _interruption(part: dict[str, Any]) -> str | None:
-    rebooted = part["boot_id"] != boot_id()
-    if not part["finished"]:
+def _interruption(share: Share) -> str | None:
+    rebooted = share["boot_id"] != boot_id()
+    if not share["finished"]:
         return f"{'the host rebooted' if rebooted else 'the runner died'} during the cell"
-    return "the host has rebooted since" if rebooted and part["problems"] else None
-
-
-@endpoint
-def read(host: Host, ranges: list[tuple[str, str, int, int]]) -> dict[str, Any]:
-    """The bytes of each (run, file, offset, length), deflated and in base64."""
-    blocks = []
-    for run, name, offset, length in ranges:
-        with (Spool(host.state).folder(run) / Path(name).name).open("rb") as file:
-            file.seek(offset)
-            blocks.append(base64.b64encode(zlib.compress(file.read(length), 1)).decode())
-    return {"blocks": blocks}
-
-
-@endpoint
-def acknowledge(host: Host, runs: list[str]) -> dict[str, Any]:
-    """Delete runs that the controller now holds."""
-    spool = Spool(host.state)
-    for run in runs:
-        (spool.folder(run) / PART_NAME).unlink(missing_ok=True)
-        shutil.rmtree(spool.folder(run), ignore_errors=True)
-    return {"changed": bool(runs)}
+    return "the host has rebooted since" if rebooted and share["problems"] else None

@@ -13,10 +13,16 @@ import socket
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from jitterlab.common.errors import LabError
+from jitterlab.common.files import read_text
+from jitterlab.common.messages.campaign import REPORT_MARK, Report
+from jitterlab.common.messages.runner import News
+from jitterlab.host import lock
 
 if TYPE_CHECKING:
-    from jitterlab.host.jobs.site import Waiter
+    from jitterlab.host.jobs.surroundings import Waiter
 
 _INTERVAL_S = 10
 
@@ -34,7 +40,8 @@ def _address(state: Path) -> Iterator[str]:
 def note_visit(state: Path) -> None:
     """Leave a mark, so that a call which does fall into a measurement is flagged."""
     with contextlib.suppress(OSError):
-        (state / "visit").touch()
+        if lock.runner_pid(state):
+            (state / "visit").touch()
 
 
 def last_visit(state: Path) -> int:
@@ -44,13 +51,38 @@ def last_visit(state: Path) -> int:
         return 0
 
 
-def await_report(state: Path) -> dict[str, Any] | None:
+def await_exit(state: Path, seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while lock.runner_pid(state) and time.monotonic() < deadline:
+        time.sleep(0.01)
+
+
+def last_words(state: Path) -> str | None:
+    lines = (read_text(state / "runner.log") or "").splitlines()
+    return lines[-1] if lines else None
+
+
+def print_report(folder: str) -> None:
+    """The controller's call: sleep until the client's runner is between two cells, or has ended."""
+    state = Path(folder)
+    note_visit(state)
+    report = _await_report(state)
+    if not report or report.get("finished"):
+        await_exit(state, 10)
+        if lock.runner_pid(state):
+            report = Report(news=[])
+        elif not report:
+            report = Report(news=[], finished=True, halt=last_words(state))
+    print(f"\n{REPORT_MARK}{json.dumps(report)}", flush=True)
+
+
+def _await_report(state: Path) -> Report | None:
     """Sleep until the runner reports. None if there is no runner, or it dies."""
     with socket.socket(socket.AF_UNIX) as connection:
         try:
             with _address(state) as address:
                 connection.connect(address)
-            report: dict[str, Any] = json.loads(connection.makefile("rb").read())
+            report: Report = json.loads(connection.makefile("rb").read())
         except (OSError, ValueError):
             return None
     return report
@@ -66,7 +98,7 @@ class Reporter:
             os.chmod(address, 0o600)
         self._socket.listen(64)
         self._socket.setblocking(False)
-        self._news: list[dict[str, Any]] = []
+        self._news: list[News] = []
         self._done = 0
         self._due = 0.0
 
@@ -77,7 +109,7 @@ class Reporter:
             cost = time.monotonic() - began if self._done else 0
             self._due = time.monotonic() + max(_INTERVAL_S, 10 * cost)
 
-    def add(self, news: dict[str, Any]) -> None:
+    def add(self, news: News) -> None:
         self._news.append(news)
         self._done += 1
 
@@ -85,9 +117,12 @@ class Reporter:
         if self._news and time.monotonic() + next_cell_s >= self._due and self.report():
             self.await_controller()
 
-    def report(self, **more: Any) -> bool:
+    def report(self, finished: bool = False, halt: LabError | None = None) -> bool:
         """Answer every waiting call, and say whether one was still there."""
-        text = json.dumps({"news": self._news, "done": self._done, **more}).encode()
+        report = Report(news=self._news, done=self._done, finished=finished, halt=None)
+        if halt:
+            report["halt"], report["halt_code"] = str(halt), halt.code
+        text = json.dumps(report).encode()
         heard = False
         while True:
             try:
