@@ -5,7 +5,4 @@
 
 extern const struct transport_ops GPIO_LINES, UIO_CARD, XDMA_CARD;
 
-/* Checks that the device flags fit the transport, whichever that is, and applies their defaults. */
-bool device_settle(struct options *options, struct error *error);
-
 const struct transport_ops *device_ops(const struct options *options);

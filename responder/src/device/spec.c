@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define EVENTS "_events_"
+
 #define EITHER (-1)
 
 struct field {
@@ -161,4 +163,14 @@ bool spec_registers(const struct options *options, struct registers *registers, 
         return false;
     registers->map = max64(registers->map, 0);
     return true;
+}
+
+int spec_xdma_stem(const char *path)
+{
+    int64_t number;
+
+    for (const char *at = strstr(path, EVENTS); at; at = strstr(at + 1, EVENTS))
+        if (parse_number(at + strlen(EVENTS), &number))
+            return (int)(at - path);
+    return -1;
 }

@@ -1,4 +1,4 @@
-/* The values of --lines and --registers. Pure functions. */
+/* The values of --lines, --registers and --device-file. Pure functions. */
 #pragma once
 
 #include "options.h"
@@ -32,3 +32,6 @@ bool spec_lines(const char *text, struct lines *lines, struct error *error);
 /* Also checks that they are what the options' transport, mode and way of waiting need. */
 bool spec_registers(const struct options *options, struct registers *registers,
                     struct error *error);
+
+/* The length of "/dev/xdma0" in "/dev/xdma0_events_3"; -1 if `path` names no event file. */
+int spec_xdma_stem(const char *path);

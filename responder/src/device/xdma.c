@@ -2,8 +2,6 @@
  * A card behind Xilinx's XDMA driver: a user interrupt arrives through an event file, and the reply
  * is a DMA transfer through a host-to-card file. The doorbell is a register of the user BAR.
  */
-#include "xdma.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -18,8 +16,6 @@
 #include "pages.h"
 #include "waiting.h"
 
-#define EVENTS "_events_"
-
 struct xdma {
     struct handshake link; /* its descriptor is the event file's */
     struct registers registers;
@@ -27,16 +23,6 @@ struct xdma {
     int h2c_fd;
     uint8_t *payload;
 };
-
-int xdma_stem_length(const char *path)
-{
-    int64_t number;
-
-    for (const char *at = strstr(path, EVENTS); at; at = strstr(at + 1, EVENTS))
-        if (parse_number(at + strlen(EVENTS), &number))
-            return (int)(at - path);
-    return -1;
-}
 
 static bool look(struct handshake *link, bool block, struct sighting *seen)
 {
@@ -93,7 +79,7 @@ static int open_sibling(const struct xdma *xdma, const char *suffix, int flags, 
 {
     const char *events = xdma->link.base.options->device_file;
 
-    snprintf(path, PATH_MAX, "%.*s_%s", xdma_stem_length(events), events, suffix);
+    snprintf(path, PATH_MAX, "%.*s_%s", spec_xdma_stem(events), events, suffix);
 
     int fd = open(path, flags | O_CLOEXEC);
 
