@@ -10,7 +10,7 @@ SCRIPTS := .ci/run setup/demo setup/sanity setup/system-packages setup/with-sudo
 MAKEFLAGS += --no-print-directory
 
 WITH_ROOT := demo test test-vm test-vm-all bench
-.PHONY: help setup setup-test setup-vm setup-bench lint fuzz lock notebook clean $(WITH_ROOT) $(WITH_ROOT:%=do-%)
+.PHONY: help setup setup-test setup-vm setup-bench lint fuzz lock reference notebook clean $(WITH_ROOT) $(WITH_ROOT:%=do-%)
 .NOTPARALLEL:
 
 help:
@@ -22,6 +22,7 @@ help:
 	@echo "make notebook     open JupyterLab"
 	@echo "make setup        only the set-up: system packages, .venv/, responder/jitterprobe"
 	@echo "make lock         pin the Python packages anew (needs uv)"
+	@echo "make reference    write docs/reference.md from the catalog"
 
 $(WITH_ROOT):
 	@setup/with-sudo "to install missing system packages and to make network namespaces" \
@@ -48,6 +49,9 @@ setup-bench: setup-vm
 	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
 	-$(BIN)/python -m compileall -qq -j 0 -x '/(ansible_collections|ansible_test|tests?)/' .venv/lib src
 	touch $@
+
+reference: .venv/installed
+	$(BIN)/python -X utf8 -m jitterlab.common.catalog.reference >docs/reference.md
 
 do-demo: setup
 	@setup/demo

@@ -6,9 +6,10 @@ import os
 import re
 from pathlib import Path
 
+from jitterlab.common.units import NS_PER_UNIT
 from jitterlab.errors import InputError, unknown_name
 from jitterlab.importers import jitterprobe, tables, tools
-from jitterlab.importers.base import NS_PER_UNIT, Imported, Options, refusing_damage
+from jitterlab.importers.base import Imported, Options, refusing_damage
 from jitterlab.importers.columns.names import is_unit, unit_of
 from jitterlab.importers.source import Source
 from jitterlab.importers.transcript import Transcript

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from jitterlab.common.remarks import Flag
+from jitterlab.common.units import NS_PER_UNIT
 from jitterlab.errors import InputError
 from jitterlab.importers.source import Source
 from jitterlab.store.measurements import Measurements
 
-NS_PER_UNIT = {"ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9}
 MAX_LATENCY_NS = 24 * 3600 * 10**9
 
 

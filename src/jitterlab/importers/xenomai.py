@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from jitterlab.importers.base import NS_PER_UNIT, Imported, Options, count_of, nanoseconds
+from jitterlab.common.units import NS_PER_UNIT
+from jitterlab.importers.base import Imported, Options, count_of, nanoseconds
 from jitterlab.importers.transcript import Transcript
 from jitterlab.store.measurements import Figures, Histogram, Measurements, Summary
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
 from jitterlab.analysis.cells import unique
-from jitterlab.plan.devices import CARDS, KEYS
+from jitterlab.common.catalog.transports import CARDS, DEVICES
 from jitterlab.report.wording import counted
 from jitterlab.store.record import RunRecord
 from jitterlab.studies.exhibits import Exhibit
@@ -74,7 +74,7 @@ def _kernels(record: RunRecord) -> Iterator[str]:
 
 
 def _link(record: RunRecord) -> str:
-    if (transport := record.requested.get("probe", {}).get("transport")) in KEYS:
+    if (transport := record.requested.get("probe", {}).get("transport")) in DEVICES:
         return f"a PCIe card through {transport}" if transport in CARDS else "GPIO lines"
     link = observed(record, "client", "before", "link") or {}
     speed = str(link.get("speed"))

@@ -11,7 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from jitterlab.importers.base import MAX_LATENCY_NS, NS_PER_UNIT
+from jitterlab.common.units import NS_PER_UNIT
+from jitterlab.importers.base import MAX_LATENCY_NS
 from jitterlab.importers.source import Source
 
 _GROUPING = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATION MARK}"

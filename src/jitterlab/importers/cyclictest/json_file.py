@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from jitterlab.common.units import NS_PER_UNIT
 from jitterlab.importers import rt_tests
-from jitterlab.importers.base import NS_PER_UNIT, Imported, count_of, nanoseconds
+from jitterlab.importers.base import Imported, count_of, nanoseconds
 from jitterlab.importers.transcript import Transcript
 from jitterlab.store.measurements import Figures, Histogram, Measurements, Summary
 

@@ -14,7 +14,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jitterlab.importers.base import NS_PER_UNIT, Imported, Options
+from jitterlab.common.units import NS_PER_UNIT
+from jitterlab.importers.base import Imported, Options
 from jitterlab.importers.cyclictest.report import UNKNOWN_MEAN, Report, imported_from
 from jitterlab.importers.cyclictest.status import Status, choose_unit
 from jitterlab.importers.rows import Columns, numbered_rows

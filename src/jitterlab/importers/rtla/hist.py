@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
+from jitterlab.common.units import NS_PER_UNIT
 from jitterlab.importers.base import (
-    NS_PER_UNIT,
     Imported,
     Options,
     bin_width,

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from jitterlab.importers.base import NS_PER_UNIT
+from jitterlab.common.units import NS_PER_UNIT
 from jitterlab.importers.columns import names
 from jitterlab.importers.columns.numbers import floats, matches
 from jitterlab.importers.columns.rows import Block, Table

@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from jitterlab.common.remarks import Flag
-from jitterlab.importers.base import NS_PER_UNIT, Imported, Options
+from jitterlab.common.units import NS_PER_UNIT
+from jitterlab.importers.base import Imported, Options
 from jitterlab.importers.columns import choose_column, choose_unit, names
 from jitterlab.importers.columns.layout import SAMPLE_ROWS
 from jitterlab.importers.columns.numbers import NumberReader, floats

@@ -8,8 +8,8 @@ from typing import Any
 
 from jitterlab.analysis.distribution import Distribution
 from jitterlab.analysis.summary import microseconds
+from jitterlab.common.catalog.transports import CARDS
 from jitterlab.common.units import format_duration
-from jitterlab.plan.devices import CARDS
 from jitterlab.store.record import RunRecord
 from jitterlab.store.run import Run
 from jitterlab.studies.measured import Group, highest_us, load_name
