@@ -25,7 +25,7 @@ def test_files_larger_than_one_call_arrive_whole(tmp_path, monkeypatch):
     )
     incoming = Incoming(tmp_path / "data", "c")
     assert collecting.collect(remote, partial(incoming.receiving, "b", role="client"))
-    received = incoming.parts("b")
+    received = incoming.shares("b")
     assert {
         run: (p["client"] / "samples.bin").read_bytes() for run, p in received.items()
     } == contents

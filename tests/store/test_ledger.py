@@ -195,6 +195,12 @@ def test_a_copy_cannot_fill_another_repeat(empty):
     assert "1 missing" in status(empty)
 
 
+def test_a_copy_that_knows_its_file_to_be_incomplete_is_not_outvoted(whole):
+    copy = shutil.copytree(whole.folder / "busy-1-one", whole.folder / "read again")
+    edit_record(copy, lambda r: r.update(flags=["no-footer"]))
+    assert "same measurement" in withheld("inconsistent", whole.folder)
+
+
 def test_a_copied_campaign_counts_once_and_hides_nothing(whole):
     shutil.copytree(whole.folder, whole.folder.with_name("backup"))
     assert [row["slots"] for row in passes(whole.folder.parent)] == [4000, 4000]

@@ -16,7 +16,7 @@ def record_forgotten(session: Session, bench: str) -> None:
         return
     with incoming.locked(f"bench-{bench}"):
         given = [run for run in report["runs"] if "run" in run]  # The first release names none.
-        fetched = {run for run, parts in incoming.parts(bench).items() if "client" in parts}
+        fetched = {run for run, shares in incoming.shares(bench).items() if "client" in shares}
         if any(run["run"] in fetched or (session.raw / run["run"]).exists() for run in given):
             return  # It handed its runs over, and was released.
         cells = {cell["cell"]: cell for cell in plan["cells"]}

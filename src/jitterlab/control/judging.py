@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from jitterlab.common.messages.proof import Counts, Proof
+from jitterlab.common.messages.proof import ProbeCounts, Proof
 from jitterlab.common.messages.runner import OptionValues, Share
 from jitterlab.common.remarks import Flag, Reason, Remark, blame, coded_flags, coded_problems
 from jitterlab.store import proofs
@@ -96,7 +96,7 @@ def _flags(share: Share, record: RunRecord) -> Iterator[Remark]:
         yield Flag.EARLY_REPLIES.saying("some replies came before their request's launch time")
 
 
-def _lacks_every_stamp(counts: Counts) -> bool:
+def _lacks_every_stamp(counts: ProbeCounts) -> bool:
     lacking = counts.get("missing_stamps")
     return bool(lacking) and lacking == counts.get("replied", counts.get("received"))
 

@@ -58,7 +58,7 @@ class Publisher:
         """Store each run whose shares are all here. ``collected``: the roles with none to come."""
         incoming = self.session.incoming
         with incoming.locked(f"bench-{bench}"):
-            for run, folders in incoming.parts(bench).items():
+            for run, folders in incoming.shares(bench).items():
                 shares: dict[str, Share] = {
                     role: read_json(folder / SHARE_NAME) for role, folder in folders.items()
                 }

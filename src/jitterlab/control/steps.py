@@ -110,7 +110,7 @@ class HostSteps:
             record_forgotten(session, self.name)
         self._note(ACTIVE, found["running"] or None)
         incoming = session.incoming
-        waiting = self.name in incoming.progress() or incoming.parts(self.name)
+        waiting = self.name in incoming.progress() or incoming.shares(self.name)
         self._note(DUE, bool(found["leftovers"] or waiting) or None)
         needs_probe = bool(probes) and not found["built"]
         return {"needs_probe": needs_probe, "needs_xdp": xdp, "missing": found["missing"]}

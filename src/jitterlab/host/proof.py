@@ -8,7 +8,7 @@ from pathlib import Path
 
 from jitterlab.common.errors import LabError
 from jitterlab.common.files import read_text
-from jitterlab.common.messages.proof import Machine, Observation, Thermal
+from jitterlab.common.messages.proof import MachineProof, Snapshot, Thermal
 from jitterlab.common.shell import run
 
 _SYSCTLS = (
@@ -36,7 +36,7 @@ def redact(cmdline: str) -> str:
     return _SECRET_ARGUMENT.sub(lambda match: f"{match[1] or ''}***", own)
 
 
-def booted() -> Observation:
+def booted() -> Snapshot:
     """The running kernel and its command line."""
     system = os.uname()
     return {
@@ -50,7 +50,7 @@ def booted() -> Observation:
     }
 
 
-def observe(interface: str | None) -> Observation:
+def observe(interface: str | None) -> Snapshot:
     """Read the live kernel. What the host does not show is left out."""
     return {
         **booted(),
@@ -63,7 +63,7 @@ def observe(interface: str | None) -> Observation:
     }
 
 
-def describe_machine() -> Machine:
+def describe_machine() -> MachineProof:
     cpuinfo = read_text("/proc/cpuinfo") or ""
     model = re.search(r"^(?:model name|Model|Hardware)\s*: (.*)$", cpuinfo, re.M)
     clocks = read_text("/sys/devices/system/clocksource/clocksource0/available_clocksource") or ""

@@ -12,15 +12,6 @@ from jitterlab.errors import unknown_name
 from jitterlab.plan.schema import Model
 from jitterlab.yamlfile import meant
 
-KEYS = {
-    "gpio": ("device_file", "lines"),
-    "uio": ("device_file", "registers"),
-    "xdma": ("device_file", "registers"),
-}
-"""The keys that each device transport needs."""
-CARDS = ("uio", "xdma")
-"""The card itself answers, so there is no server."""
-
 _NUMBER = r"(0[xX][0-9a-fA-F]{1,16}|[0-9]{1,20})"
 _WRITES = ("doorbell", "status", "reply")
 _RANGES = {"map": (0, 4), "bar": (0, 5), "bytes": (4, 65536), "channel": (0, 3)}

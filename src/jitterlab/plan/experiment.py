@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
 
-from jitterlab.plan.schema import Duration, Model, Share
+from jitterlab.plan.schema import Duration, Model, Proportion
 from jitterlab.plan.trace import Trace
 
 
@@ -41,10 +41,10 @@ class Requirement(Model):
     """What the runs must meet; the default of ``jitterlab check`` and of the report."""
 
     deadline: Annotated[Duration, Field(gt=0)]
-    max_miss_rate: Annotated[Share, Field(gt=0, lt=1)] | None = None
+    max_miss_rate: Annotated[Proportion, Field(gt=0, lt=1)] | None = None
     max_consecutive: Annotated[int, Field(ge=0, lt=2**40)] | None = None
     burst: Annotated[int, Field(ge=1, lt=2**40)] | None = None
-    confidence: Annotated[Share, Field(ge=0.5, lt=1)] | None = None
+    confidence: Annotated[Proportion, Field(ge=0.5, lt=1)] | None = None
 
     def recorded(self) -> dict[str, Any]:
         values = self.model_dump(exclude_none=True)

@@ -19,7 +19,7 @@ from jitterlab.plan.schema import (
     SECTIONS,
     Duration,
     Model,
-    Share,
+    Proportion,
     Words,
     validate,
 )
@@ -62,7 +62,7 @@ class Job(Model):
     scratch_mb: Annotated[int, Field(ge=0, lt=2**30)] | None = None
     direction: Literal["send", "receive"] | None = None
     rate: Annotated[int, BeforeValidator(parse_rate)] | None = None
-    min_share: Annotated[Share, Field(ge=0, le=1)] | None = None
+    min_share: Annotated[Proportion, Field(ge=0, le=1)] | None = None
     repeat: bool | None = None
     achieved: Achieved | None = None
 

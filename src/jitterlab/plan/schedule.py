@@ -5,8 +5,9 @@ from __future__ import annotations
 import random
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from jitterlab.common.messages.tuning import Settings
 from jitterlab.plan.benches import Bench
 from jitterlab.plan.cells import Cell, End, digest
 from jitterlab.plan.planner import Plan, needs_provisioning
@@ -32,7 +33,7 @@ class Slot(NamedTuple):
 class Stage:
     """Slots that need the hosts provisioned alike."""
 
-    settings: dict[str, dict[str, Any]]
+    settings: dict[str, Settings]
     """By role: the profile's host-wide settings, with the cells' own boot settings."""
     profiles: dict[str, str]
     slots: list[Slot] = field(default_factory=list)
@@ -60,7 +61,7 @@ def stages_of(plan: Plan, seed: int) -> list[Stage]:
     return [stage for same_boot in boots.values() for stage in same_boot]
 
 
-def _provisioned(end: End) -> dict[str, Any]:
+def _provisioned(end: End) -> Settings:
     profile = host_wide(end.profile.settings) if end.profile else {}
     live = {name: value for name, value in profile.items() if not needs_provisioning(name)}
     return live | {k: v for k, v in host_wide(end.settings).items() if needs_provisioning(k)}
@@ -72,19 +73,19 @@ def assign(
     filled: Collection[tuple[str, int, str]],
     shared: bool,
 ) -> dict[str, list[Slot]]:
-    """Give each bench its part of the slots that ``filled`` (cell, repeat, bench) leaves open."""
+    """Give each bench some of the slots that ``filled`` (cell, repeat, bench) leaves open."""
     if not shared:
         return {b: [slot for slot in slots if (*slot.key, b) not in filled] for b in benches}
     anywhere = {(cell, repeat) for cell, repeat, _ in filled}
-    parts: dict[str, list[Slot]] = {bench: [] for bench in benches}
+    given: dict[str, list[Slot]] = {bench: [] for bench in benches}
     busy = dict.fromkeys(benches, 0.0)
     for slot in slots:
         if busy and slot.key not in anywhere:
             able = [name for name in benches if not bench_obstacles(slot.cell, benches[name])]
             bench = min(able or busy, key=busy.__getitem__)
-            parts[bench].append(slot)
+            given[bench].append(slot)
             busy[bench] += expected_seconds([slot])
-    return parts
+    return given
 
 
 def expected_seconds(slots: Iterable[Slot]) -> float:

@@ -55,7 +55,7 @@ def between(least: str, most: str) -> AfterValidator:
 Duration = Annotated[int, BeforeValidator(parse_duration)]
 """Nanoseconds, written with a unit."""
 
-Share = Annotated[float, BeforeValidator(parse_share)]
+Proportion = Annotated[float, BeforeValidator(parse_share)]
 """A fraction, which may be written as a percentage."""
 
 Words = Annotated[list[str], BeforeValidator(_words)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import cast
 
+from jitterlab.common.catalog.transports import CARDS, TRANSPORTS
 from jitterlab.common.messages.runner import JobTask, ProbeTask, Task
 from jitterlab.common.units import SECOND_NS, format_duration
 from jitterlab.plan import devices
@@ -59,9 +60,9 @@ def _path_obstacles(options: ProbeOptions, host: str, interface: str | None) -> 
     if options.mode != "ping":
         return []
     transport = options.transport
-    if lacking := [key for key in devices.KEYS.get(transport, ()) if not getattr(options, key)]:
+    if lacking := [key for key in TRANSPORTS[transport].wiring if not getattr(options, key)]:
         return [f"{host} has no {transport}.{lacking[0]} in the inventory or the experiment"]
-    if transport in devices.CARDS:
+    if transport in CARDS:
         problems = devices.card_problems(transport, options.device_file, options.registers)
         if problem := next(problems, None):
             return [f"{host}'s {transport}.{problem}"]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from jitterlab.store import proofs
-from jitterlab.store.record import RunRecord
+from jitterlab.store.record import DATA_KINDS, RunRecord
 
 _DATA_FILES = ("samples-*.parquet", "histogram.parquet")
 
@@ -67,7 +67,7 @@ def _lost_files(folder: Path, record: RunRecord) -> Iterator[str]:
             yield f"{path.name} is missing"
         elif (size := path.stat().st_size) != entry.get("bytes", size):
             yield f"{path.name} has {size:,} bytes, not {entry['bytes']}"
-    listed = [entry["path"] for entry in record.files if entry["kind"] in ("samples", "histogram")]
+    listed = [entry["path"] for entry in record.files if entry["kind"] in DATA_KINDS]
     yield from (f"it does not list {name}" for name in data_files(folder) if name not in listed)
     yield from (f"it lists {name} twice" for name, times in Counter(names).items() if times > 1)
     if listed and record.data.get("form") not in ("samples", "histogram"):

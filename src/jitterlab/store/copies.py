@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
-from jitterlab.store.record import RunRecord
+from jitterlab.store.record import DATA_KINDS, RunRecord
 
 _Item = TypeVar("_Item", bound=Hashable)
 
@@ -15,7 +15,7 @@ def fingerprints(record: RunRecord) -> list[Hashable]:
     """Two runs that share one of these are one measurement, whatever they are called."""
     header = record.data.get("probe") or {}
     clocks = header.get("started_unix_ns"), header.get("started_clock_ns")
-    digests = [e["sha256"] for e in record.files if e["kind"] in ("samples", "histogram")]
+    digests = [e["sha256"] for e in record.files if e["kind"] in DATA_KINDS]
     content = json.dumps(digests or [record.data, record.reasons, record.counts], sort_keys=True)
     # Equal values alone prove nothing: a coarse clock can give them twice.
     events = {"name": record.cell and record.run, "file": record.origin.get("sha256")}

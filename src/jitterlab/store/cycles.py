@@ -13,7 +13,7 @@ import numpy as np
 
 from jitterlab.common.remarks import Flag
 from jitterlab.common.units import SECOND_NS, format_duration
-from jitterlab.store.logged import Follower, Ints, Loop, Rows, survey
+from jitterlab.store.logged import Ints, Loop, Rows, Splitter, survey
 from jitterlab.store.measurements import Chunk, Measurements, Outcome, Samples
 from jitterlab.store.record import RunRecord
 
@@ -244,11 +244,11 @@ def with_gaps(chunks: Iterable[Chunk], account: Account) -> Iterator[Chunk]:
     if not account.paces:
         yield from chunks
         return
-    follower, found = Follower(), dict.fromkeys(account.between, 0)
+    splitter, found = Splitter(), dict.fromkeys(account.between, 0)
     for chunk in chunks:
         before = np.zeros(len(np.asarray(chunk.value_ns)), np.int64)
         periods = np.zeros_like(before)
-        for thread, at, rows in follower.split(chunk):
+        for thread, at, rows in splitter.split(chunk):
             before[at] = account.paces[thread].missing_between(rows)
             if rows.time_ns is not None:
                 periods[at] = np.diff(rows.time_ns) // (before[at] + np.diff(rows.place))

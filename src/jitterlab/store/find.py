@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import difflib
 import os
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from jitterlab.errors import InputError, unknown_name
+from jitterlab.errors import InputError
 from jitterlab.store.campaign import CAMPAIGN_NAME
 from jitterlab.store.consistency import data_files
 from jitterlab.store.copies import fingerprints, originals_of
@@ -50,8 +51,8 @@ class _Search:
     def runs_at(self, path: Path) -> list[Run]:
         if not path.exists():
             siblings = [folder.name for folder in visible_folders(path.parent)]
-            hint = str(unknown_name("", path.name, siblings)).rpartition("; ")[2]
-            hint = f"; {hint}" if hint.endswith("?") else ""
+            nearest = difflib.get_close_matches(path.name.lower(), siblings, n=1, cutoff=0.5)
+            hint = f"; did you mean '{nearest[0]}'?" if nearest else ""
             raise InputError(f"{path} does not exist{hint}")
         if path.is_dir():
             return [self._run(path)] if (path / RECORD_NAME).exists() else self._campaigns(path)

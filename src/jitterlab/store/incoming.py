@@ -1,6 +1,6 @@
 """``DATA_DIR/incoming/CAMPAIGN``: a campaign's work in hand on the controller.
 
-It holds the hosts' parts between collection and publication, and each bench's last progress
+It holds the hosts' shares between collection and publication, and each bench's last progress
 report. It is gone once nothing is outstanding.
 """
 
@@ -96,7 +96,7 @@ class Incoming:
 
     @contextlib.contextmanager
     def receiving(self, bench: str, run: str, role: str) -> Iterator[Path]:
-        """A draft folder that becomes a host's part of a run, if the block succeeds."""
+        """A draft folder that becomes a host's share of a run, if the block succeeds."""
         target = self.root / "parts" / bench / run / role
         draft = target.with_name(f".{role}")
         shutil.rmtree(draft, ignore_errors=True)
@@ -114,8 +114,8 @@ class Incoming:
         finally:
             shutil.rmtree(draft, ignore_errors=True)
 
-    def parts(self, bench: str) -> dict[str, dict[str, Path]]:
-        """The collected parts of a bench, by run and role."""
+    def shares(self, bench: str) -> dict[str, dict[str, Path]]:
+        """The collected shares of a bench, by run and role."""
         runs = visible_folders(self.root / "parts" / bench)
         return {run.name: {role.name: role for role in visible_folders(run)} for run in runs}
 
@@ -125,8 +125,8 @@ class Incoming:
         unstored = {
             bench
             for bench in benches
-            for run, parts in self.parts(bench).items()
-            if parts and not (raw / run).exists()
+            for run, shares in self.shares(bench).items()
+            if shares and not (raw / run).exists()
         }
         return sorted({*unstored, *self.progress()})
 

@@ -313,7 +313,9 @@ def _without_copies(entries: list[Entry]) -> list[Entry]:
 
 
 def _claims(record: RunRecord) -> tuple[object, ...]:
-    return record.status, record.cell, record.repeat, record.bench, record.factors, record.requested
+    """What copies must agree on, since any of them may be the one that counts."""
+    slot = record.cell, record.repeat, record.bench
+    return record.status, slot, record.factors, record.requested, record.has_flag(Flag.NO_FOOTER)
 
 
 def _was_a_run(folder: Path, in_campaign: bool) -> bool:

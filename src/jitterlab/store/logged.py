@@ -25,7 +25,7 @@ class Rows:
     time_ns: Ints | None
 
 
-class Follower:
+class Splitter:
     """Cuts chunks into each thread's rows, each time beginning with that thread's last row."""
 
     def __init__(self) -> None:
@@ -120,13 +120,13 @@ def survey(data: Measurements, period_ns: int) -> dict[int, Loop]:
 
 
 def _of_samples(chunks: Iterable[Chunk], period_ns: int) -> dict[int, Loop]:
-    follower, loops = Follower(), defaultdict[int, Loop](Loop)
+    splitter, loops = Splitter(), defaultdict[int, Loop](Loop)
     for chunk in chunks:
-        for thread, _, rows in follower.split(chunk):
+        for thread, _, rows in splitter.split(chunk):
             loops[thread].add(rows, period_ns)
-    for thread, count in follower.rows.items():
+    for thread, count in splitter.rows.items():
         loop = loops[thread]
-        loop.rows, loop.empty_rows = count, follower.empty_rows[thread]
+        loop.rows, loop.empty_rows = count, splitter.empty_rows[thread]
         loop.timed &= loop.span_ns > 0
     return dict(loops)
 

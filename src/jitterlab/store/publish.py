@@ -19,7 +19,7 @@ from jitterlab.errors import InputError
 from jitterlab.store import pieces
 from jitterlab.store.measurements import Chunk, Histogram, Measurements, Outcome, Samples
 from jitterlab.store.probefile import ProbeFile, open_probe_file
-from jitterlab.store.record import RECORD_NAME, RunRecord, is_plain_name, record_problem
+from jitterlab.store.record import DATA_KINDS, RECORD_NAME, RunRecord, is_plain_name, record_problem
 from jitterlab.store.recordfile import NoHeaderError
 
 _Stored = tuple[dict[str, Any], list[dict[str, Any]]]  # A record's ``data`` and ``files``.
@@ -146,7 +146,7 @@ def _histogram_table(histogram: Histogram) -> pa.Table:
 
 def _attach(draft: Path, kind: str, source: Path) -> dict[str, Any]:
     name = f"{kind}-{source.name}"
-    if kind in ("samples", "histogram") or not is_plain_name(name):
+    if kind in DATA_KINDS or not is_plain_name(name):
         raise ValueError(f"'{kind}' cannot be the kind of an attachment")
     with source.open("rb") as file:
         return pieces.write_blocks(draft / name, kind, iter(partial(file.read, 1 << 20), b""))

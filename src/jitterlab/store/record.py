@@ -21,6 +21,8 @@ from jitterlab.errors import InputError
 
 FORMAT_VERSION = 1
 RECORD_NAME = "run.json"
+DATA_KINDS = ("samples", "histogram")
+"""Of a run's files. Any other kind is an attachment."""
 STATUSES = ("valid", "invalid", "skipped")
 PARTS = ("wakeup", "send_path", "network", "turnaround", "receive_path")
 """A timestamped response, in the order of time."""

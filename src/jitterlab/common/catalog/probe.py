@@ -37,6 +37,10 @@ class Option(NamedTuple):
         return isinstance(self.value, Time)
 
     @property
+    def recorded_as(self) -> str:
+        return f"{self.name}_ns" if self.time else self.name
+
+    @property
     def flag(self) -> str:
         return "--" + self.name.replace("_", "-")
 

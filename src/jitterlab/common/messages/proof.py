@@ -7,14 +7,14 @@ from typing import TypedDict
 from jitterlab.common.messages.tuning import Reading
 
 
-class Machine(TypedDict, total=False):
+class MachineProof(TypedDict, total=False):
     cpu_model: str | None
     cpu_count: int | None
     virtual: bool
     emulated: bool
 
 
-class Kernel(TypedDict, total=False):
+class KernelProof(TypedDict, total=False):
     release: str | None
     version: str
     machine: str
@@ -28,10 +28,10 @@ class Thermal(TypedDict, total=False):
     firmware_throttled: str  # A Raspberry Pi's bits, in hexadecimal.
 
 
-class Observation(TypedDict, total=False):
+class Snapshot(TypedDict, total=False):
     """The live kernel at one moment. A forecast has only the first two keys."""
 
-    kernel: Kernel
+    kernel: KernelProof
     cmdline: str
     cpus: dict[str, str]
     sysctls: dict[str, str]
@@ -53,7 +53,7 @@ class ProbeProof(TypedDict, total=False):
     busy_poll_ns: int | None
 
 
-class Counts(TypedDict, total=False):
+class ProbeCounts(TypedDict, total=False):
     """The keys of jitterprobe's summary that the lab acts on. All of it is stored."""
 
     sent: int
@@ -81,7 +81,7 @@ class ProgramProof(TypedDict):
     status: int | None
 
 
-class Achieved(TypedDict, total=False):
+class Achievement(TypedDict, total=False):
     seconds: float
     cpu_seconds: float
     context_switches: int
@@ -98,7 +98,7 @@ class Achieved(TypedDict, total=False):
 class LoadProof(TypedDict):
     name: str
     tool: str
-    achieved: Achieved
+    achieved: Achievement
 
 
 class SpikeCounts(TypedDict):
@@ -128,12 +128,12 @@ class Proof(TypedDict, total=False):
     """Each key is there once the run has got that far."""
 
     host: str
-    machine: Machine
-    before: Observation
-    after: Observation
+    machine: MachineProof
+    before: Snapshot
+    after: Snapshot
     probe: ProbeProof
     program: ProgramProof
     loads: list[LoadProof]
     platform: PlatformProof
     trace: SpikeCounts
-    counts: Counts  # The responder's.
+    counts: ProbeCounts  # The responder's.

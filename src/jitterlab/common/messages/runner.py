@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Literal, TypedDict
 
-from jitterlab.common.messages.proof import Counts, Proof
+from jitterlab.common.messages.proof import ProbeCounts, Proof
 from jitterlab.common.messages.tuning import Context, Settings
 
 OptionValues = dict[str, Any]
@@ -33,7 +33,7 @@ class ProbeTask(_Probe, total=False):
     duration_s: float
 
 
-class Target(TypedDict, total=False):
+class Goal(TypedDict, total=False):
     """Where a command prints what it achieved, and how much is enough."""
 
     pattern: str
@@ -60,7 +60,7 @@ class JobTask(_Job, total=False):
     rate: int
     min_share: float
     repeat: bool
-    achieved: Target
+    achieved: Goal
     address: str
     port: int
     serves: bool
@@ -168,7 +168,7 @@ class _Share(TypedDict):
     obstacles: list[str]
     problems: list[str]
     flags: list[str]
-    counts: Counts
+    counts: ProbeCounts
     proof: Proof
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from jitterlab.common.errors import LabError
 from jitterlab.common.files import read_text
-from jitterlab.common.messages.proof import Achieved, LoadProof
+from jitterlab.common.messages.proof import Achievement, LoadProof
 from jitterlab.common.messages.runner import JobTask
 from jitterlab.common.placeholders import fill
 from jitterlab.common.remarks import Flag, Remark
@@ -75,7 +75,7 @@ class Load:
         own = {p.state for p in members if p.pid == self.process.pid}
         return {"T"} in (own, {p.state for p in members if p.pid != self.process.pid})
 
-    def achieved(self, ending: Ending) -> Achieved:
+    def achieved(self, ending: Ending) -> Achievement:
         wanted = self.job.get("achieved")
         if not wanted:
             # Only a flag: the work may be another process's, as with a container's client.
@@ -123,7 +123,7 @@ class Load:
                 self.complain("was suspended, and did no work meanwhile")
             self.inspect()
         ending = self.process.stop()
-        achieved: Achieved = {
+        achieved: Achievement = {
             "seconds": round(ending.seconds, 3),
             "cpu_seconds": round(ending.cpu_seconds, 3),
             "context_switches": ending.context_switches,
@@ -181,7 +181,7 @@ class StressNg(Load):
         if any(worker.state == "Z" for worker in workers):
             self.complain("lost a worker")
 
-    def achieved(self, ending: Ending) -> Achieved:
+    def achieved(self, ending: Ending) -> Achievement:
         operations = self._operations()
         if ending.status == -signal.SIGKILL:
             self.complain(f"hung, and was killed {self.grace_s:.0f} s after it was told to stop")
@@ -225,7 +225,7 @@ class Hackbench(Load):
         if self.tasks < self._expected():
             self.complain(f"lost workers: {self.tasks} of {self._expected()} were left")
 
-    def achieved(self, ending: Ending) -> Achieved:
+    def achieved(self, ending: Ending) -> Achievement:
         return {"workers": self.tasks}
 
 
@@ -253,7 +253,7 @@ class Traffic(Load):
     def describe(self, ending: Ending) -> str:
         return str(_iperf_report(ending).get("error") or ending.describe())
 
-    def achieved(self, ending: Ending) -> Achieved:
+    def achieved(self, ending: Ending) -> Achievement:
         intervals = [i["sum"] for i in _iperf_report(ending).get("intervals", [])]
         seconds = sum(interval["seconds"] for interval in intervals)
         rate = 8 * sum(interval["bytes"] for interval in intervals) / seconds if seconds else 0
@@ -281,9 +281,9 @@ class TrafficServer(Traffic):
     def died(self, ending: Ending) -> bool:
         return ending.cause not in ("stopped", "exited") or (ending.status or 0) < 0
 
-    def achieved(self, ending: Ending) -> Achieved:
+    def achieved(self, ending: Ending) -> Achievement:
         total = _iperf_report(ending).get("end", {}).get("sum", {})
-        counts = Achieved()
+        counts = Achievement()
         for key in ("packets", "lost_packets"):
             if key in total:
                 counts[key] = total[key]

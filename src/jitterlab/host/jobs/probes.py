@@ -8,8 +8,11 @@ import shutil
 import signal
 from pathlib import Path
 
+from jitterlab.common.catalog.probe import OPTIONS
+from jitterlab.common.catalog.transports import DEVICES, over
+from jitterlab.common.catalog.values import Choice
 from jitterlab.common.errors import LabError
-from jitterlab.common.messages.proof import Counts, ProbeProof, ProgramProof
+from jitterlab.common.messages.proof import ProbeCounts, ProbeProof, ProgramProof
 from jitterlab.common.messages.runner import ProbeTask
 from jitterlab.common.placeholders import fill
 from jitterlab.common.remarks import Flag, Reason, Remark
@@ -50,7 +53,7 @@ class Probe:
     def _start(self, binary: str, peer_mac: str) -> RunningProgram:
         argv = [binary, *self.task["argv"], "--json"]
         argv += [] if self.cpu is None else ["--cpu", str(self.cpu)]
-        frames = self.options.get("transport") in ("raw", "ethercat", "xdp")
+        frames = self.options.get("transport") in over("frames")
         if frames or self.options.get("timestamps") == "hardware":
             argv += ["--interface", str(self.surroundings.placement.link_interface)]
         argv += ["--peer", peer_mac] if frames else []
@@ -96,18 +99,18 @@ class Probe:
     def await_end(self) -> None:
         self.surroundings.waiter.sleep(self.surroundings.limit_s + _START_S, [self.process])
 
-    def finish(self, judged: bool) -> Counts:
+    def finish(self, judged: bool) -> ProbeCounts:
         """Stop it, and return its counts."""
         ending = self.process.stop()
         try:
-            counts: Counts = json.loads(ending.stdout)
+            counts: ProbeCounts = json.loads(ending.stdout)
         except ValueError:
             counts = {}
         if judged:
             self._judge(ending, counts)
         return counts
 
-    def _judge(self, ending: Ending, counts: Counts) -> None:
+    def _judge(self, ending: Ending, counts: ProbeCounts) -> None:
         if ending.status or not counts:
             self.complain(f"{self.name} failed ({counts.get('error') or ending.describe()})")
         elif not self.output and ending.cause != "stopped":
@@ -121,7 +124,7 @@ class Probe:
         elif self.output and "transport" in self.options and not counts["sent"]:
             self.complain("no request went out; every slot was skipped")
         elif self.output and "transport" in self.options and not counts["received"]:
-            wired = "device_file" in self.options
+            wired = self.options["transport"] in DEVICES
             suspects = (
                 "the device's keys and wiring" if wired else "the link, the server and any firewall"
             )
@@ -143,9 +146,10 @@ class Command(Probe):
         values = {**self.task["values"], "output": self.log, "scratch": folder}
         words = " ".join(self.task["command"])
         self.ends_itself = "{duration_s}" in words or "{count}" in words
-        for option in ("lock_memory", "cpu_dma_latency_ns", "wait"):
-            if users_own and self.options.get(option, False) is not False:
-                text = f"probe.{option} is left to the command itself"
+        idle = [option for option in OPTIONS.values() if self.options["mode"] in option.idle_in]
+        for option in sorted(idle, key=lambda o: isinstance(o.value, Choice)):  # The stored order.
+            if self.options.get(option.recorded_as, False) is not False:
+                text = f"probe.{option.recorded_as} is left to the command itself"
                 self.flags.append(Flag.LEFT_TO_COMMAND.saying(text))
         argv = [fill(word, values) for word in self.task["command"]]
         self.hashes = program_hashes(argv, self.surroundings.env.get("PATH", tool_path()))
@@ -192,7 +196,7 @@ class Command(Probe):
         else:  # Without a period, the time that a count takes is only a guess.
             super().await_end()
 
-    def finish(self, judged: bool) -> Counts:
+    def finish(self, judged: bool) -> ProbeCounts:
         ending = self.process.stop()
         self.program = ProgramProof(
             sha256=self.hashes,
@@ -208,7 +212,7 @@ class Command(Probe):
             self.complain(f"{self.name} wrote no latency log")
         return {}
 
-    def _judge(self, ending: Ending, counts: Counts) -> None:
+    def _judge(self, ending: Ending, counts: ProbeCounts) -> None:
         how, after = ending.describe(), f"after {ending.seconds:.1f} s"
         if self.overdue or ending.cause == "timer":
             planned = f"{self.task['duration_s']:g} s were planned"

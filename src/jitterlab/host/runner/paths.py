@@ -12,11 +12,13 @@ import struct
 from collections.abc import Iterator
 from pathlib import Path
 
+from jitterlab.common.catalog.network import TIMED_QDISCS
+from jitterlab.common.catalog.transports import CARDS, TRANSPORTS
 from jitterlab.common.messages.runner import OptionValues
 from jitterlab.common.messages.tuning import Context, Settings
 from jitterlab.host import proof, toolchain
 from jitterlab.host.api import Host
-from jitterlab.host.tuning import interrupts, qdisc, system
+from jitterlab.host.tuning import interrupts, system
 
 _AF_XDP = 44
 _SO_BUSY_POLL = 46
@@ -33,7 +35,7 @@ def obstacles(
         yield "txtime needs an etf or taprio qdisc on the bench's interface; set qdisc"
     if "busy_poll_ns" in options and not _polls_busily():
         yield "its kernel has no SO_BUSY_POLL (CONFIG_NET_RX_BUSY_POLL)"
-    if options.get("transport") == "xdp":
+    if needs_xdp(options):
         if not _has_xdp_sockets():
             yield "its kernel has no AF_XDP (CONFIG_XDP_SOCKETS)"
         elif not toolchain.has_xdp(toolchain.probe_for(toolchain.probe_path(host), xdp=True)):
@@ -42,9 +44,13 @@ def obstacles(
         yield f"it has no {options['device_file']}"
 
 
+def needs_xdp(options: OptionValues) -> bool:
+    return "transport" in options and TRANSPORTS[options["transport"]].feature == "xdp"
+
+
 def card_context(options: OptionValues) -> Context:
     """With a card, the probe's interrupts are the card's and not the network interface's."""
-    if "registers" not in options:
+    if options.get("transport") not in CARDS:
         return {}
     number = os.stat(options["device_file"]).st_rdev
     node = f"/sys/dev/char/{os.major(number)}:{os.minor(number)}"
@@ -71,9 +77,9 @@ def _holds_packets(settings: Settings, interface: str | None) -> bool:
     if not interface:
         return False
     if settings.get("qdisc"):
-        return settings["qdisc"] in qdisc.TIMED_KINDS
+        return settings["qdisc"] in TIMED_QDISCS
     kinds = re.findall(r"^qdisc (\S+)", "\n".join(proof.qdiscs(interface)), re.M)
-    return bool(set(kinds) & set(qdisc.TIMED_KINDS))
+    return bool(set(kinds) & set(TIMED_QDISCS))
 
 
 def _polls_busily() -> bool:

@@ -8,14 +8,15 @@ import shutil
 import time
 from collections.abc import Iterator
 
+from jitterlab.common.boot_id import boot_id
 from jitterlab.common.errors import LabError
 from jitterlab.common.files import read_text
-from jitterlab.common.messages.proof import Counts, Observation, Proof
+from jitterlab.common.messages.proof import ProbeCounts, Proof, Snapshot
 from jitterlab.common.messages.runner import JobTask, ProbeTask, RunnerPlan, Share, Task
 from jitterlab.common.quoting import harmless
 from jitterlab.common.remarks import Flag, Reason, Remark
 from jitterlab.host import proof, toolchain
-from jitterlab.host.api import Host, boot_id
+from jitterlab.host.api import Host
 from jitterlab.host.jobs.loads import Load, start_load
 from jitterlab.host.jobs.probes import Probe, start_probe
 from jitterlab.host.jobs.surroundings import Surroundings, Waiter
@@ -50,7 +51,7 @@ class OpenShare:
         self.obstacles: list[str] = []
         self.problems: list[Remark] = []
         self.flags: list[Remark] = []
-        self.counts: Counts = {}
+        self.counts: ProbeCounts = {}
         self.peers: list[str] = []
         """The other hosts that have a share of this run, by role."""
         self.judged = False
@@ -182,14 +183,14 @@ class OpenShare:
     def _start_probe(self, task: ProbeTask, peer_mac: str, measuring: bool) -> Probe:
         assert self._surroundings
         folder = self.runner.spool.folder(self.task["run"])
-        binary = toolchain.probe_for(self.runner.binary, task["options"].get("transport") == "xdp")
+        binary = toolchain.probe_for(self.runner.binary, paths.needs_xdp(task["options"]))
         self._probe = start_probe(
             task, self._surroundings, str(binary), folder, peer_mac, measuring
         )
         self._probe.await_start()
         return self._probe
 
-    def _observe(self) -> Observation:
+    def _observe(self) -> Snapshot:
         readings = tuning.read(self.runner.host, self.settings, self.context)
         return {**proof.observe(self.context["interface"]), "settings": readings}
 

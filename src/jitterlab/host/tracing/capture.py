@@ -38,7 +38,7 @@ _EVENTS = (
 _TIME = re.compile(rb" (\d+)\.(\d{6}): ")
 
 
-class Order(TraceTask):
+class CaptureTask(TraceTask):
     """From the runner."""
 
     fd: int
@@ -47,7 +47,7 @@ class Order(TraceTask):
     cpus: list[int]
 
 
-class Spike(TypedDict):
+class SpikeNotice(TypedDict):
     """From the probe. The keys that only analysis reads are passed on with these."""
 
     seq: int
@@ -136,10 +136,10 @@ class Worst:
 
     def __init__(self, folder: Path, role: str, most: int) -> None:
         self.folder, self.role, self.most = folder, role, most
-        self.kept: list[Spike] = []
+        self.kept: list[SpikeNotice] = []
         self.seen = 0
 
-    def admit(self, spikes: list[Spike]) -> list[Spike]:
+    def admit(self, spikes: list[SpikeNotice]) -> list[SpikeNotice]:
         """Those of ``spikes`` that are to be saved. The files that they displace are deleted."""
         self.seen += len(spikes)
         ranked = sorted(self.kept + spikes, key=lambda spike: -spike["delay_ns"])
@@ -148,7 +148,7 @@ class Worst:
             self._path(spike).unlink(missing_ok=True)
         return [spike for spike in spikes if spike in self.kept]
 
-    def save(self, spike: Spike, buffer: Buffer) -> None:
+    def save(self, spike: SpikeNotice, buffer: Buffer) -> None:
         # The responder's delay ended when it replied, and is no longer than the whole.
         ended_ns = spike["sent_ns"] or spike["told_ns"]
         start_ns = spike["scheduled_ns"] or ended_ns - spike["delay_ns"]
@@ -162,11 +162,11 @@ class Worst:
         finally:
             draft.unlink(missing_ok=True)
 
-    def _path(self, spike: Spike) -> Path:
+    def _path(self, spike: SpikeNotice) -> Path:
         return self.folder / f"{self.role}-{spike['seq']}{TRACE_SUFFIX}"
 
 
-def _batches(link: socket.socket) -> Iterator[list[Spike]]:
+def _batches(link: socket.socket) -> Iterator[list[SpikeNotice]]:
     """All the lines that are waiting, until the probe and the runner have both hung up."""
     rest = b""
     while True:
@@ -182,17 +182,17 @@ def _schedule(policy: int, priority: int) -> None:
         os.sched_setscheduler(0, policy, os.sched_param(priority))
 
 
-def main(order: Order) -> None:
+def main(task: CaptureTask) -> None:
     """Says ``ready`` on the socket ``fd``, and at the end prints how many spikes there were."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit("terminated"))
-    state = Path(order["state"])
-    worst = Worst(Path(order["folder"]), order["role"], order["spikes"])
+    state = Path(task["state"])
+    worst = Worst(Path(task["folder"]), task["role"], task["spikes"])
     with contextlib.suppress(OSError):
-        os.sched_setaffinity(0, order["cpus"])
+        os.sched_setaffinity(0, task["cpus"])
     try:
-        with socket.socket(fileno=order["fd"]) as link:
+        with socket.socket(fileno=task["fd"]) as link:
             buffer = Buffer(tracefs.create_instance(state))
-            buffer.set_up(order["buffer_kb"], order["spinning"])
+            buffer.set_up(task["buffer_kb"], task["spinning"])
             link.sendall(b"ready")
             for batch in _batches(link):
                 if spikes := worst.admit(batch):

@@ -21,7 +21,7 @@ from jitterlab.host.tracing import tracefs
 from jitterlab.host.tracing.accounting import Accounting
 
 if TYPE_CHECKING:
-    from jitterlab.host.tracing.capture import Order
+    from jitterlab.host.tracing.capture import CaptureTask
 
 _CATCHER = (
     "import sys, json; sys.path.insert(0, sys.argv[1]); "
@@ -45,14 +45,22 @@ class Catcher:
         self.host, self.surroundings = host, surroundings
         self.link, theirs = socket.socketpair()
         with theirs:
-            order: Order = {
+            capture: CaptureTask = {
                 **task,
                 "fd": theirs.fileno(),
                 "state": str(host.state),
                 "folder": str(folder),
                 "cpus": surroundings.placement.housekeeping,
             }
-            argv = [sys.executable, "-I", "-S", "-c", _CATCHER, str(host.bundle), json.dumps(order)]
+            argv = [
+                sys.executable,
+                "-I",
+                "-S",
+                "-c",
+                _CATCHER,
+                str(host.bundle),
+                json.dumps(capture),
+            ]
             limit_s, cgroup = (
                 surroundings.limit_s + 2 * _PATIENCE_S,
                 surroundings.placement.load_cgroup,
