@@ -3,6 +3,7 @@
 import pytest
 
 from support.guests import running_lab
+from support.tuning import failure
 
 pytestmark = pytest.mark.vm
 
@@ -148,6 +149,35 @@ def test_the_users_own_package_files(start_lab, tmp_path):
     assert "PREEMPT_RT" in guest.ssh("uname -v")
     assert bench.switch("rt", rt_kernel_package_files=[package]).changed == {"client": 0}
 
+    bench.play(RESTORE)
+    assert bench.state() == first
+
+
+def small_package(guest, folder, name, depends="libc6", postinst="true"):
+    guest.ssh(f"""
+        set -e; mkdir -p /tmp/{name}/DEBIAN; cd /tmp/{name}
+        printf '%s\\n' 'Package: {name}' 'Version: 1' 'Architecture: all' 'Depends: {depends}' \\
+            'Maintainer: test' 'Description: test' >DEBIAN/control
+        printf '#!/bin/sh\\n{postinst}\\n' >DEBIAN/postinst; chmod 755 DEBIAN/postinst
+        dpkg-deb -Znone --build . /tmp/{name}.deb
+    """)
+    guest.get(f"/tmp/{name}.deb", folder / f"{name}.deb")
+    return folder / f"{name}.deb"
+
+
+def test_a_failed_installation_is_undone_but_takes_no_other_package(start_lab, tmp_path):
+    bench = Bench(start_lab())
+    guest, first = bench.guest, bench.state()
+    files = [
+        small_package(guest, tmp_path, "image", "modules", "echo boot is full >&2; exit 1"),
+        small_package(guest, tmp_path, "modules"),
+    ]
+    assert "boot is full" in failure(bench.switch("rt", rt_kernel_package_files=files, check=False))
+
+    small_package(guest, tmp_path, "theirs", "modules")
+    guest.ssh("dpkg --install /tmp/theirs.deb")
+    assert "theirs depends on modules" in failure(bench.play(RESTORE, check=False))
+    guest.ssh("dpkg --status theirs && dpkg --purge theirs")
     bench.play(RESTORE)
     assert bench.state() == first
 

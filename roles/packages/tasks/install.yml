@@ -1,40 +1,41 @@
 # packages_order is what programs_info or kernel_source returned.
-- name: Install with apt
-  ansible.builtin.apt:
-    name: "{{ packages_order.packages }}"
-    update_cache: true
-    install_recommends: false
-    fail_on_autoremove: true
-    lock_timeout: 300
-  when: packages_order.installer == 'apt'
-
-- name: Install with dnf
-  ansible.builtin.dnf:
-    name: "{{ packages_order.packages }}"
-    enablerepo: "{{ packages_order.repository or omit }}"
-    lock_timeout: 300
-  when: packages_order.installer == 'dnf'
-
-- name: Install package files, or on a host without python3-apt
-  when: packages_order.installer in ['apt-get', 'dnf-files']
+- name: Install the packages
   vars:
     # Without a terminal of its own, dpkg says on standard error why a package failed.
     __packages_apt: [apt-get, -qy, -o, DPkg::Lock::Timeout=300, -o, Dpkg::Use-Pty=0]
-    __packages_install:
+    __packages_commands:
       apt-get: "{{ __packages_apt + ['install', '--no-install-recommends', '--no-remove', '--allow-downgrades', '--'] }}"
       dnf-files: [dnf, -y, install]
   block:
+    # The apt module's own update fails for one unreachable mirror, as on a board without internet.
     - name: Update apt's lists
       ansible.builtin.command:
         argv: "{{ __packages_apt + ['update'] }}"
       changed_when: false
-      when: packages_order.installer == 'apt-get'
+      when: packages_order.installer in ['apt', 'apt-get']
 
-    - name: Run the package manager
+    - name: Install with apt
+      ansible.builtin.apt:
+        name: "{{ packages_order.packages }}"
+        install_recommends: false
+        fail_on_autoremove: true
+        lock_timeout: 300
+      when: packages_order.installer == 'apt'
+
+    - name: Install with dnf
+      ansible.builtin.dnf:
+        name: "{{ packages_order.packages }}"
+        enablerepo: "{{ packages_order.repository or omit }}"
+        lock_timeout: 300
+      when: packages_order.installer == 'dnf'
+
+    - name: Install package files, or on a host without python3-apt
       ansible.builtin.command:
-        argv: "{{ __packages_install[packages_order.installer] + packages_order.packages }}"
+        argv: "{{ __packages_commands[packages_order.installer] + packages_order.packages }}"
+        expand_argument_vars: false
       environment: {DEBIAN_FRONTEND: noninteractive}
       changed_when: true
+      when: packages_order.installer in __packages_commands
   rescue:
     - name: Say why it failed
       ansible.builtin.fail:
