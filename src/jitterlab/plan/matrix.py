@@ -82,8 +82,8 @@ def path_of(axis: str) -> tuple[str, ...]:
     side = [head] if head in _SIDES and rest else []
     if side:
         head, _, rest = rest.partition(".")
-    if head == "settings" and find(rest):
-        rest = spelt(rest)
+    if head == "settings":
+        rest = _spelt(rest)
     if rest and (head in ("probe", "settings", "load") or (head == "trace" and not side)):
         return (*side, head, rest)
     plain = ["load", "profile"] + ([] if side else ["duration", "count", "settle", "link", "trace"])
@@ -97,6 +97,11 @@ def path_of(axis: str) -> tuple[str, ...]:
     raise InputError(f"matrix: {unknown_name('axis', axis, valid)}")
 
 
+def _spelt(key: Any) -> Any:
+    """A setting's one spelling. What is no setting is refused later, with the cell's others."""
+    return spelt(key) if find(str(key)) else key
+
+
 def _assign(conditions: dict[str, Any], path: tuple[str, ...], value: Any) -> None:
     """Cells share what they do not change, so each mapping on the way is copied."""
     *parents, last = path
@@ -107,6 +112,8 @@ def _assign(conditions: dict[str, Any], path: tuple[str, ...], value: Any) -> No
             inner = {"name": inner or "idle"}
         if not isinstance(inner, dict):
             raise InputError(f"matrix: {key}: expected keys and values, not '{brief(inner)}'")
+        if key == "settings":  # The axis replaces its setting, however that is spelt.
+            inner = {name: given for name, given in inner.items() if _spelt(name) != last}
         target[key] = dict(inner)
         target = target[key]
     if not parents and last in ("duration", "count"):

@@ -11,12 +11,9 @@ from jitterlab.host.tuning import system
 _UNIT = r"_(ns|us|ms|secs?|usecs|centisecs|millisecs|seconds|kb|kbytes|bytes)$"
 _SHORT = 4
 """Shorter names, such as sda and vda, differ by one letter without being slips."""
-_LONG = 12
-"""From this length, two letters may be wrong."""
-_TWINS = (
-    *({"rx", "tx"}, {"rmem", "wmem", "mem"}, {"tcp", "udp"}, {"min", "max"}, {"sack", "fack"}),
-    *({"dsack", "sack"}, {"ucast", "mcast"}, {"high", "low"}, {"nmi", "io"}, {"ra", "rs"}),
-)
+_LONG = 8
+"""Two letters may be wrong if the words that differ have this many."""
+_TWINS = ({"rx", "tx"}, {"rmem", "wmem", "mem"}, {"sack", "fack", "dsack"}, {"bc", "mc"})
 """Words that tell real names apart, of which a kernel may have only one."""
 
 
@@ -53,26 +50,25 @@ def _respelt(root: str, found: list[str], rest: list[str]) -> Iterator[list[str]
 
 
 def nearest(typed: str, present: Iterable[str]) -> list[str]:
-    """The words that ``typed`` may be a slip for, best first."""
-    edits = {word: _edits(_plain(typed), _plain(word)) for word in present}
-    allowed = 2 if len(typed) >= _LONG else 1
-    return sorted((w for w in edits if edits[w] <= allowed), key=lambda w: (edits[w], w))
+    """The names that ``typed`` may be a slip for."""
+    return sorted(name for name in present if _is_slip(_plain(typed), _plain(name)))
 
 
 def _plain(word: str) -> str:
     return word.lower().replace("-", "_")
 
 
-def _edits(typed: str, real: str) -> float:
-    """How many letters are wrong; infinite where the two are different things."""
+def _is_slip(typed: str, real: str) -> bool:
     import difflib  # Slow to import on a small board, and rarely needed.
 
-    if typed == real or typed in (re.sub(_UNIT, "", real), real.replace("_", "")):
-        return 0
-    differing = set(typed.split("_")) ^ set(real.split("_"))
+    if typed in (real, re.sub(_UNIT, "", real), real.replace("_", "")):
+        return True
+    words, real_words = set(typed.split("_")), set(real.split("_"))
+    wrong, right = words - real_words, real_words - words
     numbered = re.search(r"\d", typed) and re.sub(r"\d+", "", typed) == re.sub(r"\d+", "", real)
     replaced = len(typed) == len(real) < _SHORT and sorted(typed) != sorted(real)
-    if numbered or replaced or any(len(differing) > 1 and differing <= twins for twins in _TWINS):
-        return float("inf")
+    twin = wrong and right and any(wrong | right <= twins for twins in _TWINS)
+    if numbered or replaced or twin:
+        return False
     same = sum(run.size for run in difflib.SequenceMatcher(None, typed, real).get_matching_blocks())
-    return max(len(typed), len(real)) - same
+    return max(len(typed), len(real)) - same <= (2 if len("".join(wrong)) >= _LONG else 1)
