@@ -5,7 +5,7 @@ import pytest
 
 from jitterlab.errors import InputError
 from jitterlab.importers import latency_columns, read_file
-from jitterlab.importers.tables import histogram
+from jitterlab.importers.columns import histogram
 from jitterlab.store.measurements import Outcome, Samples
 
 
@@ -51,7 +51,6 @@ def numbered(numbers, name="seq"):
         pytest.param([1, 0, 3, 2, 4, 7, 6], [5], id="late rows"),
         pytest.param([0, 1, 1, 0, 2, 4], [3], id="duplicates"),
         pytest.param([9, 8, 7, 4, 3], [5, 6], id="newest first"),
-        pytest.param([5, 2, 9, 0, 7, 1, 8, 3, 6], [4], id="sorted by latency"),
         pytest.param(["998.0", '"1,000"', '"1,001"'], [999], id="from a spreadsheet"),
     ],
 )
@@ -100,10 +99,25 @@ def test_a_long_table_loses_exactly_what_is_missing(read):
     assert lost(read(numbered(kept % 2**16))) == missing.tolist()
 
 
-def test_a_long_shuffled_table_invents_no_losses(read):
-    imported = read(numbered(np.random.default_rng(3).permutation(200_000)))
-    assert not imported.counts
-    assert "is not in order" in " ".join(imported.notes)
+@pytest.mark.parametrize("rows", [30, 200_000])
+def test_shuffled_rows_are_refused_until_sorted(read, rows):
+    numbers = np.random.default_rng(3).permutation(np.delete(np.arange(rows), 7))
+    with pytest.raises(InputError, match=r"out of order.*Sort the rows"):
+        read(numbered(numbers))
+    assert lost(read(numbered(sorted(numbers)))) == [7]
+
+
+@pytest.mark.parametrize("name", ["seq", "cycle"])
+def test_several_counters_are_refused_until_their_column_is_named(read, name):
+    rows = "".join(f"{t},{n},5\n" for n in range(50) for t in "ab" if (t, n) != ("b", 3))
+    with pytest.raises(InputError, match=r"repeats itself.*'thread'"):
+        read(f"axis,{name},rtt_us\n{rows}")
+    assert lost(read(f"thread,{name},rtt_us\n{rows}")) == [3]
+
+
+@pytest.mark.parametrize("name", ["thread", "CPU", "task_id"])
+def test_a_thread_needs_no_sequence(read, name):
+    assert field(read(f"{name},rtt_us\n7,5\n3,6\n7,5\n"), "thread").tolist() == [0, 1, 0]
 
 
 def test_a_long_gap_comes_in_pieces_and_a_huge_one_is_refused(read):
@@ -144,8 +158,13 @@ def test_a_clock_with_a_unit_times_every_slot(read, name, times, first_ns):
     assert found.tolist() == [first_ns + n * 10**6 for n in range(5)]
 
 
-def test_a_clock_without_a_unit_is_not_guessed(read):
-    assert read("timestamp,rtt_us\n0,5\n1000,6\n").data.chunks[0].time_ns is None
+@pytest.mark.parametrize(
+    "rows", ["timestamp;rtt_us\n0;5\n1000;6\n", "Date;rtt_us\n01/02/26 10:00;5\n01/02/26 10:01;6\n"]
+)
+def test_a_clock_that_cannot_be_read_is_named_and_not_guessed(read, rows):
+    imported = read(rows)
+    assert imported.data.chunks[0].time_ns is None
+    assert "are not read; write ISO dates" in " ".join(imported.notes)
 
 
 ONE_CPU = {0: {3000: 40, 4000: 1900, 9000: 2}}
@@ -160,7 +179,7 @@ OSADL = "000002\t000000\n000003\t000040\n000004\t001900\n000009\t000002\n"
         (OSADL.replace("\n", "\tchecked\n"), {}, ONE_CPU),
         (OSADL, {"column": "2", "unit": "us"}, ONE_CPU),
         ("latency_us,count\n3,40\n4,1900\n9,2\n", {"column": "latency"}, ONE_CPU),
-        ("count,latency_us\n1900,4\n40,3\n2,9\n", {}, ONE_CPU),
+        ("count,latency_us\n40,3\n1900,4\n2,9\n", {}, ONE_CPU),
         ("# bin frequency\n3 40\n4 1900\n9 2\n", {"unit": "us"}, ONE_CPU),
         ("Latenz (ms);Anzahl\n0,003;40\n0,004;1.900\n0,009;2\nSumme;1.942\n", {}, ONE_CPU),
         ("rtt_us,count,percent\n3-4,40,2.1\n4-5,1900,97.8\n9-10,2,0.1\n", {}, ONE_CPU),
@@ -192,7 +211,9 @@ def test_a_bare_histogram_is_read_once_it_has_the_advised_header(read, rows):
     ("text", "options", "complaint"),
     [
         ("bin,cpu0,cpu1\n3,40,0\n4,9,7\n", {"column": "cpu0"}, "a histogram, not samples"),
-        ("latency_us,count\n3,4\n5,9\n3,1\n", {}, "line 4: this bin is listed twice"),
+        ("latency_us,count\n3,4\n5,9\n6,1\n7,1\n3,1\n", {}, "line 6: this bin is listed twice"),
+        ("us count\n50 3\n47 1\n52 2\n48 1\n", {}, "ambiguous.*remove column 'count'"),
+        ("us count\n50 1\n51 2\n52 3\n", {}, "ambiguous.*remove column 'count'"),
         ("latency_us,count\n3,4\n5,0.5\n", {}, "line 3: the row is not a bin with counts"),
         ("latency_us,count\n3,4\n>5,7\n", {}, "line 3: '>5'"),
         ("latency_us,count\n3,0\n5,0\n", {}, "holds no sample"),
@@ -215,6 +236,7 @@ def test_a_histogram_has_a_limit(read, monkeypatch):
 
 NOT_SAMPLES = {
     "percentile,latency_us\n50,21\n90,30\n99,64\n": "percentiles",
+    "rank %,latency_us\n50,21\n90,30\n99,64\n": "percentiles",
     "p50 21\np90 30\np99 64\nmax 90\n": "percentiles",
     "50 21\n90 30\n99 64\n99.9 220\n": "percentiles",
     "Latency Distribution\n 50% 250.00us\n 90% 700.00us\n 99% 5.80ms\n": "percentiles",
@@ -243,6 +265,10 @@ def test_no_option_makes_samples_of_other_figures(read, text):
     [
         ("count,latency_us\n1,50\n2,51\n", {}),
         ("load %,rtt_us\n95%,50\n99%,51\n", {}),
+        ("seq load% rtt_us\n0 99% 50\n1 95% 51\n", {}),
+        ("load % rtt_us\n99% 50\n95% 51\n", {}),
+        ("seq load % rtt_us\n0 99 % 50\n1 95 % 51\n", {}),
+        ("load_percent rtt_us\n99 50\n95 51\n", {}),
         ("latency_us,retry_count\n50,0\n51,3\n", {}),
         ("t1,t2,rtt_us\n100,150,50\n200,251,51\n", {}),
         ("seq,rtt_us,max_us\n0,50,50\n1,51,51\n", {}),

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from jitterlab.common.units import NS_PER_UNIT
 from jitterlab.errors import InputError, unknown_name
-from jitterlab.importers import jitterprobe, tables, tools
+from jitterlab.importers import columns, jitterprobe, tools
 from jitterlab.importers.base import Imported, Options, refusing_damage
 from jitterlab.importers.columns.names import is_unit, unit_of
 from jitterlab.importers.source import Source
@@ -56,7 +56,7 @@ def latency_columns(path: str | os.PathLike[str]) -> list[str]:
         source.require_text()
         if tools.writer_of(Transcript(source.path)) or _JSON.search(source.head):
             return []
-        return tables.latency_columns(source)
+        return columns.latency_columns(source)
     except InputError:
         return []
 
@@ -70,4 +70,4 @@ def _read(source: Source, options: Options) -> Imported:
         return tools.read(tool, text, options)
     if _JSON.search(source.head):
         raise source.error("this JSON is not that of cyclictest, oslat or irtt; save it as a table")
-    return tables.read(source, options)
+    return columns.read(source, options)

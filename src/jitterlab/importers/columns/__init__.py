@@ -1,54 +1,68 @@
-"""A table's columns: where they are, which holds the latencies, and in what unit."""
+"""Plain tables, as programs log them and spreadsheets save them: samples, or a histogram."""
 
 from __future__ import annotations
 
-from jitterlab.errors import unknown_name
-from jitterlab.importers.columns import names
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from jitterlab.importers.base import Imported, Options
+from jitterlab.importers.columns import aggregates, clock, histogram, names, sequence
+from jitterlab.importers.columns.choice import choose_column, choose_unit
+from jitterlab.importers.columns.layout import find_table
+from jitterlab.importers.columns.numbers import UNIT, NumberReader
 from jitterlab.importers.columns.rows import Table
+from jitterlab.importers.source import Source
+from jitterlab.store.measurements import Chunk, Outcome, Samples
 
 
-def choose_column(table: Table, wanted: str | None) -> int:
-    """Return the index of the column asked for, or of the only one that can be meant."""
-    if wanted is not None:
-        return _named(table, wanted)
-    header = {i: name for i, name in enumerate(table.header) if not names.is_statistic(name)}
-    found = [i for i, name in header.items() if names.is_latency(name)]
-    if len(found) > 1:
-        found = [i for i in found if table.numbers(i).size]
-    numeric = (i for i in header if 2 * table.numbers(i).size > len(table.sample))
-    found = found or [i for i in numeric if not names.is_position(header[i])]
-    if len(found) == 1:
-        return found[0]
-    # Advice must not lead to a counter or a clock.
-    found = [i for i in found if names.metric_of(header[i]) or not table.rises(i)] or found
-    if all(names.is_clock(header[i]) and table.rises(i) for i in found):
-        raise table.source.error("no column looks like a latency; add one, such as rtt_us")
-    choices = ", ".join(map(table.label, found))
-    raise table.source.error(f"the column is ambiguous; pass --column with one of: {choices}")
+def read(source: Source, options: Options) -> Imported:
+    table = find_table(source, options.column)
+    aggregates.refuse(table)
+    if bins := histogram.find_bins(table):
+        return histogram.read(table, bins, options)
+    index = choose_column(table, options.column)
+    unit = choose_unit(table, index, options.unit)
+    imported = Imported("columns", names.metric_of(table.header[index]) or "latency", Samples(()))
+    imported.notes.append(f"Read column {table.label(index)}" + (f" in {unit}." if unit else "."))
+    imported.options = Options(unit, str(index + 1), options.decimal)
+    numbers = NumberReader(source, table.label(index), table.delimiter, unit, options.decimal)
+    imported.data = Samples(_chunks(table, index, numbers, imported))
+    return imported
 
 
-def _named(table: Table, wanted: str) -> int:
-    header, words = list(enumerate(table.header)), names.words(wanted)
-    found = (
-        [i for i, name in header if name and name == wanted]
-        or [i for i, name in header if name and names.words(name) == words]
-        or [i for i, name in header if name and names.without_unit(name).split() == words]
-        or [i for i, _ in header if wanted == str(i + 1)]
+def latency_columns(source: Source) -> list[str]:
+    """The names of the columns of samples whose unit is in the header or in the cells."""
+    table = find_table(source, None)
+    aggregates.refuse(table)
+    if histogram.find_bins(table):
+        return []
+    return [
+        name
+        for index, name in enumerate(table.header)
+        if names.is_latency(name)
+        and not (names.is_statistic(name) or clock.is_clock(table, index))
+        and table.numbers(index).size
+        and (names.unit_of(name) or any(re.search(rf"\d ?{UNIT}$", r[index]) for r in table.sample))
+    ]
+
+
+def _chunks(table: Table, index: int, numbers: NumberReader, imported: Imported) -> Iterator[Chunk]:
+    times = clock.find(table, index, numbers.decimal, imported.notes)
+    rows = (
+        sequence.Rows(b, numbers.nanoseconds(b.column(index), b.lines), times and times.read(b))
+        for b in table.blocks(imported.notes)
     )
-    if len(found) == 1:
-        return found[0]
-    if found:
-        choices = " or ".join(str(index + 1) for index in found)
-        raise table.source.error(f"the column '{wanted}' is ambiguous; pass --column {choices}")
-    if any(table.header):
-        raise table.source.error(str(unknown_name("column", wanted, table.header)))
-    raise table.source.error(f"it has no header; pass --column with a number up to {len(header)}")
-
-
-def choose_unit(table: Table, index: int, given: str | None) -> str | None:
-    """The unit of the cells that do not state their own."""
-    stated = names.unit_of(table.header[index])
-    if stated and given and stated != given:
-        problem = f"column {table.label(index)} is in {stated}, --unit says {given}"
-        raise table.source.error(f"the unit is ambiguous: {problem}")
-    return stated or given
+    total = lost = 0
+    for chunk in sequence.chunks(table, index, rows, imported.notes):
+        is_lost = np.asarray(chunk.outcome) == Outcome.LOST
+        total, lost = total + len(is_lost), lost + int(is_lost.sum())
+        yield chunk
+    if lost == total:
+        raise table.source.error(f"column {numbers.label} has no values")
+    if numbers.decimal == "comma":
+        imported.notes.append("Its commas are decimal marks.")
+    if lost:
+        imported.counts["lost"] = lost
+        imported.notes.append(f"Samples without a value count as lost: {lost} of {total}.")

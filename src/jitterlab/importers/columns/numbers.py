@@ -28,6 +28,8 @@ is_number = re.compile(rf"(?:{'|'.join(_STYLES.values())})(?: ?{UNIT})?", re.IGN
 is_missing = re.compile(MISSING, re.IGNORECASE).match
 
 Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+UNKNOWN = np.iinfo(np.int64).min  # Stands for a whole number that cannot be read.
 
 
 def matches(texts: pa.Array, pattern: str) -> NDArray[np.bool_]:

@@ -6,6 +6,7 @@ import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -13,8 +14,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from jitterlab.importers.columns import names
-from jitterlab.importers.columns.numbers import MISSING, UNIT, Floats, is_number, matches
+from jitterlab.importers.columns.numbers import UNIT, Floats, is_number, matches
 from jitterlab.importers.source import Source
+from jitterlab.importers.transcript import clean
 
 SPACES = " "
 SINGLE = "\x1f"  # The delimiter of a file with one column.
@@ -26,25 +28,40 @@ _SPREADSHEET_ERROR = r"^#(?:N/A|[A-Z/0]+[!?])"
 _BEFORE_UNIT = re.compile(rf" (?<=\d )(?={UNIT}\b)")
 _NOT_FIGURES = re.compile(r"[^-+.,0-9eE]|[.,](?=.*[.,])")  # Units and marks of thousands.
 _TOTAL = rf'^[\s"|,;]*(?:(?:grand )?totals?|summe|sum|count|{names.STATISTIC})\b'
+_QUOTE = re.compile(r"^ ?(?:> ?)+", re.MULTILINE)
 
 
-def _starts_with_text(lines: pa.Array) -> NDArray[np.bool_]:
-    return ~np.array(pc.ascii_is_decimal(pc.utf8_slice_codeunits(lines, 0, 1)), bool)
+class Bare(Source):
+    """A table without mail quoting, an echoed Ctrl-C, or a log's prefix that its header has too."""
+
+    def blocks(self) -> Iterator[tuple[int, str]]:
+        is_quoted = len(_QUOTE.findall(self.head)) > len(self.head.strip().splitlines()) / 2
+        start = [line for line in self.head.split("\n")[:30] if line.strip("> ")]
+        is_logged = all(re.search(r"\d[:.]\d\d", line[:60]) for line in start) and any(
+            names.is_latency(line) and not re.search(r"(?<![^\W_])\d", line)
+            for line in map(clean, start)
+        )
+        for first, block in super().blocks():
+            block = _QUOTE.sub("", block) if is_quoted else block
+            yield first, clean(block) if is_logged else block.replace("^C", "")
 
 
 def is_filler(lines: pa.Array) -> NDArray[np.bool_]:
-    found = _starts_with_text(lines)
-    others = lines.filter(found)
-    found[found] = matches(others, _FILLER) & ~matches(others, _SPREADSHEET_ERROR)
-    return found
+    return matches(lines, _FILLER) & ~matches(lines, _SPREADSHEET_ERROR)
 
 
-def split(text: str, delimiter: str) -> list[list[str]]:
-    """Cut lines into cells. A quote that stays open joins lines, or raises `csv.Error`."""
-    lines = text.split("\n")
+def _split(lines: list[str], delimiter: str) -> list[list[str]]:
+    """A quote that stays open joins lines. A cell that is too long gives no rows."""
     if delimiter == SPACES:
-        lines = [line.strip(BLANK) for line in _BEFORE_UNIT.sub("", text).expandtabs(1).split("\n")]
-    return list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+        lines = [_BEFORE_UNIT.sub("", line).expandtabs(1).strip(BLANK) for line in lines]
+    try:
+        return list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+    except csv.Error:
+        return []
+
+
+def cells_of(line: str, delimiter: str) -> list[str]:
+    return [cell.strip(BLANK) for row in _split([line], delimiter) for cell in row]
 
 
 @dataclass(frozen=True)
@@ -64,6 +81,11 @@ class Table:
     first_line: int  # Where the body starts.
     sample: list[list[str]]  # The first rows that hold a number.
     titles: dict[int, str]  # The other lines above the body, by their numbers.
+
+    @cached_property
+    def bare(self) -> list[str]:
+        """The names in lower case, without their units."""
+        return list(map(names.without_unit, self.header))
 
     @property
     def caption(self) -> str:
@@ -95,8 +117,7 @@ class Table:
             rows = self._cells(texts, lines, text)
             is_footer = self._is_footer(texts, rows)
             end = 0 if footer else int(np.append(is_footer, True).argmax())
-            tail = slice(end, end + _MAX_FOOTER_ROWS + 1)
-            footer += zip(lines[tail].tolist(), texts[tail].to_pylist(), strict=True)
+            footer += zip(lines[end:].tolist(), texts[end:].to_pylist(), strict=True)
             if not is_footer[end:].all() or len(footer) > _MAX_FOOTER_ROWS:
                 line, text = footer[0]
                 raise self.source.error(f"{text[:60]!r} is not a row of samples", line)
@@ -104,7 +125,7 @@ class Table:
                 block = Block(rows[:end], lines[:end])
                 if lines[end - 1] == first + text.count("\n"):
                     self._check_open_end(block, texts[end - 1].as_py(), notes)
-                self._check_widths(block)
+                self._check_rows(block)
                 yield block
         if comments:
             notes.append(f"Comments that hold numbers are left out: {comments}.")
@@ -112,31 +133,21 @@ class Table:
             notes += [f"Line {n} ({text[:60]!r}) is left out as a {kind}." for n, text in left_out]
 
     def _cells(self, texts: pa.Array, lines: NDArray[np.intp], block: str) -> pa.ListArray:
-        if not len(texts) or not ('"' in block or _BEFORE_UNIT.search(block)):  # Nothing to parse.
+        if '"' not in block and not _BEFORE_UNIT.search(block):  # Several times quicker than csv.
             if self.delimiter == SPACES:
                 return pc.ascii_split_whitespace(pc.utf8_trim(texts, BLANK))
             return pc.split_pattern(texts, self.delimiter)
-        try:
-            rows = pa.array(
-                split("\n".join(np.array(texts)), self.delimiter), pa.list_(pa.string())
-            )
-        except csv.Error as error:
-            raise self.source.error(f"a cell is too long, or a quote not closed: {error}") from None
+        rows = _split(texts.to_pylist(), self.delimiter)
         if len(rows) < len(texts):
-            line = lines[(np.array(pc.count_substring(texts, '"')) % 2).argmax()]
-            raise self.source.error("a quote is not closed; cells may not span lines", int(line))
-        return rows
+            line = int(lines[(np.array(pc.count_substring(texts, '"')) % 2).argmax()])
+            raise self.source.error("a quote is not closed in its line, or a cell too long", line)
+        return pa.array(rows, pa.list_(pa.string()))
 
     def _is_footer(self, texts: pa.Array, rows: pa.ListArray) -> NDArray[np.bool_]:
         """Rows of statistics, and prose below a table whose own rows begin with a number."""
-        is_text = _starts_with_text(texts)
-        found = is_text.copy()
-        found[is_text] = matches(texts.filter(is_text), _TOTAL)
-        if self.sample[0][0][:1].isdigit():
-            odd = is_text & ((np.diff(rows.offsets) != len(self.header)) | (len(self.header) == 1))
-            prose = texts.filter(odd)
-            found[odd] |= matches(prose, r'^"?[\pL(].*\pL{2}.* ') & ~matches(prose, MISSING)
-        return found
+        is_odd = (np.diff(rows.offsets) != len(self.header)) | (len(self.header) == 1)
+        is_prose = is_odd & matches(texts, r'^"?[\pL(].*\pL{2}.* ')
+        return matches(texts, _TOTAL) | (is_prose & self.sample[0][0][:1].isdigit())
 
     def _check_open_end(self, block: Block, text: str, notes: list[str]) -> None:
         """A last row without a line end is what editors leave, but also what a full disk does."""
@@ -145,7 +156,7 @@ class Table:
             raise self.source.truncated("the last row is cut off", int(block.lines[-1]))
         notes.append(f"Line {block.lines[-1]} has no line end; check that it is not cut off.")
 
-    def _check_widths(self, block: Block) -> None:
+    def _check_rows(self, block: Block) -> None:
         widths, width = np.diff(block.rows.offsets), len(self.header)
         wrong = widths < width
         if (widths > width).any():
@@ -153,3 +164,7 @@ class Table:
         if wrong.any():
             problem = f"the row has {widths[wrong.argmax()]} cells, where the others have {width}"
             raise self.source.error(problem, int(block.lines[wrong.argmax()]))
+        for index, name in enumerate(self.header):
+            if names.is_latency(name) and (row := pc.index(block.column(index), name).as_py()) >= 0:
+                problem = "the header is repeated, as if it held two runs; import one run a file"
+                raise self.source.error(problem, int(block.lines[row]))
