@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 NO_OP_TASKS = 20
+TARGET = 8
 ROUNDS = 3
 
 
@@ -36,9 +37,9 @@ def main() -> int:
     )
     cost = NO_OP_TASKS * again_s / no_ops_s
     print(f"{NO_OP_TASKS} no-op tasks: {no_ops_s:.1f} s; rt-isolation again: {again_s:.1f} s")
-    verdict = "met" if cost <= NO_OP_TASKS else "MISSED"
-    print(f"{verdict}: it costs {cost:.1f} no-op tasks (target: at most {NO_OP_TASKS})")
-    return int(cost > NO_OP_TASKS)
+    verdict = "met" if cost <= TARGET else "MISSED"
+    print(f"{verdict}: it costs {cost:.1f} no-op tasks (target: at most {TARGET})")
+    return int(cost > TARGET)
 
 
 if __name__ == "__main__":

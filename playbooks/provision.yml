@@ -4,6 +4,6 @@
   tasks:
     - name: Provision
       ansible.builtin.import_role:
-        name: provision
+        name: jitterlab.lab.provision
       vars:
         provision_profile: "{{ profile | default('') }}"

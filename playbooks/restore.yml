@@ -4,5 +4,5 @@
   tasks:
     - name: Restore
       ansible.builtin.import_role:
-        name: provision
+        name: jitterlab.lab.provision
         tasks_from: restore

@@ -4,7 +4,7 @@
   tasks:
     - name: Verify
       ansible.builtin.import_role:
-        name: provision
+        name: jitterlab.lab.provision
         tasks_from: verify
       vars:
         provision_profile: "{{ profile | default('') }}"

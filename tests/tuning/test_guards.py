@@ -2,7 +2,7 @@ import pytest
 
 from jitterlab.errors import InputError
 from jitterlab.host import lock
-from jitterlab.host.tuning import api, cell
+from jitterlab.host.tuning import api, cell, records
 from support.fakehost import CPU
 
 CONTEXT = {"interface": "eth1"}
@@ -80,7 +80,11 @@ def test_governor_that_is_not_offered(fake):
 
 
 def request(**context):
-    return {"name": "mine", "settings": {"workqueue_cpus": 0}, "context": context}
+    settings = {"workqueue_cpus": 0}
+    return {"name": "mine", "settings": settings, "section": None, "context": context}
+
+
+RESTORE = {"name": "", "settings": {}, "section": None, "context": {}}
 
 
 def test_controller_needs_the_opt_in(fake):
@@ -88,21 +92,45 @@ def test_controller_needs_the_opt_in(fake):
     with pytest.raises(InputError, match="allow_controller_tuning"):
         api.preflight(host, request(), allow_reboot=True, package_files=[])
     with pytest.raises(InputError, match="allow_controller_tuning"):
-        api.apply(host, request(), rollback_seconds=60)
+        api.apply(host, request(), "60s")
     assert fake.snapshot() == first
-    assert api.apply(host, request(allow_controller_tuning=True), 60)["changed"]
+    assert api.apply(host, request(allow_controller_tuning=True), "60s")["changed"]
+    with pytest.raises(InputError, match="allow_controller_tuning"):
+        api.apply(host, RESTORE, "60s")
 
 
 def test_host_that_measures_is_left_alone(fake, monkeypatch):
     monkeypatch.setattr(lock, "holder", lambda host: "overnight")
-    with pytest.raises(InputError, match="campaign 'overnight'"):
-        api.preflight(fake.host, request(), allow_reboot=True, package_files=[])
-    with pytest.raises(InputError, match="campaign 'overnight'"):
-        api.restore_preflight(fake.host, {}, allow_reboot=True)
+    for refused in (
+        lambda: api.preflight(fake.host, request(), allow_reboot=True, package_files=[]),
+        lambda: api.preflight(fake.host, RESTORE, allow_reboot=True, package_files=[]),
+        lambda: api.apply(fake.host, request(), "60s"),
+        lambda: api.verify(fake.host, request()),
+        lambda: records.remove(fake.host),
+    ):
+        with pytest.raises(InputError, match="campaign 'overnight'"):
+            refused()
 
 
 def test_address_on_another_interface(fake):
     listed = '[{"ifname": "eth0", "addr_info": [{"local": "2001:db8::1"}]}]'
     fake.replies["ip -j address show"] = listed
     with pytest.raises(InputError, match="is on eth0, but the bench puts it on eth1"):
-        api.apply(fake.host, request(interface="eth1", address="2001:DB8:0::1"), 60)
+        api.apply(fake.host, request(interface="eth1", address="2001:DB8:0::1"), "60s")
+
+
+def test_misspelt_sysctl_is_refused_by_preflight_and_verify(fake):
+    misspelt = request() | {"settings": {"sysctl.kernel.timer_migraton": 0}}
+    with pytest.raises(InputError, match=r"did you mean 'sysctl\.kernel\.timer_migration'"):
+        api.preflight(fake.host, misspelt, allow_reboot=True, package_files=[])
+    with pytest.raises(InputError, match=r"did you mean 'sysctl\.kernel\.timer_migration'"):
+        api.verify(fake.host, misspelt)
+
+
+def test_records_stay_while_they_are_needed_to_undo(fake):
+    api.apply(fake.host, request(), "60s")
+    with pytest.raises(InputError, match="still tuned"):
+        records.remove(fake.host)
+    api.apply(fake.host, RESTORE, "60s")
+    records.remove(fake.host)
+    assert not fake.host.home.exists()

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from jitterlab.control.provision import TuningAction, checked_settings
+from jitterlab.control.provision import TuningAction, check_section
 from jitterlab.errors import InputError
 from jitterlab.plan.benches import link_context, read_benches
 from jitterlab.yamlfile import read_mapping
@@ -37,7 +37,7 @@ def test_client_and_server_are_each_others_peer():
 
 def test_role_takes_only_its_own_settings():
     with pytest.raises(InputError, match="shield is not a setting of the irq role"):
-        checked_settings({"irq_cpu": 1, "shield": True}, "irq")
+        check_section({"irq_cpu": 1, "shield": True}, "irq")
 
 
 def test_local_connection_is_refused_without_asking_the_host():

@@ -64,7 +64,7 @@ def test_a_profile_leaves_nothing_of_the_one_before(fake, power, one, other):
     apply(fake, other)
     assert fake.snapshot() == direct
     assert {reading["state"] for reading in read(fake, other).values()} <= {"applied"}
-    assert apply(fake, other) == live.pending(fake.host, Target(other, CONTEXT)) == []
+    assert apply(fake, other) == list(live.diff(fake.host, Target(other, CONTEXT))["after"]) == []
     apply(fake, {})
     assert fake.snapshot() == first
 
@@ -177,7 +177,7 @@ def test_leftover_of_another_profile_reads_as_drift(fake):
 
 
 def test_cell_returns_to_the_provisioned_profile(fake):
-    provisioned = journal.Profile("mine", {"irq_cpu": 3, "workqueue_cpus": 0}, CONTEXT)
+    provisioned = journal.StoredProfile("mine", {"irq_cpu": 3, "workqueue_cpus": 0}, CONTEXT)
     journal.save_profile(fake.host, provisioned)
     cell.recover(fake.host)
     before = fake.snapshot()
@@ -251,4 +251,4 @@ def test_irqbalance_is_started_again_outside_the_shield(fake, monkeypatch, remai
     assert system.processes() == {400: ""}
     live.apply(fake.host, Target(remaining, context))
     assert system.processes() == {400: "irqbalance"}
-    assert live.pending(fake.host, Target(remaining, context)) == []
+    assert live.diff(fake.host, Target(remaining, context))["after"] == {}

@@ -10,7 +10,7 @@ import pytest
 from jitterlab.host.tuning import journal, system, trial
 
 MIGRATION = "/proc/sys/kernel/timer_migration"
-PROFILE = journal.Profile("new", {"sysctl.kernel.timer_migration": 0}, {})
+PROFILE = journal.StoredProfile("new", {"sysctl.kernel.timer_migration": 0}, {})
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def start(fake, monkeypatch):
     monkeypatch.setattr(system, "run", lambda *argv: thread.start())
 
     def begin(seconds):
-        trial.start(fake.host, PROFILE, seconds)
+        trial.start(fake.host, PROFILE, seconds, [])
         return thread
 
     return begin

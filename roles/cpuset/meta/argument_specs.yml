@@ -2,9 +2,9 @@ argument_specs:
   main:
     short_description: Shield the isolated CPUs with cgroup v2
     options:
+      cpuset_shield:
+        type: bool
+        description: Confines every login, service and load to the housekeeping CPUs.
       cpuset_settings:
         type: dict
-        required: true
-        description: >-
-          A map of shield.
-          What it leaves out returns to how it was first found.
+        description: The same settings, by their names in a profile. Alone, an empty map undoes them.

@@ -1,6 +1,33 @@
-- name: Set up the test link's card, address and VLAN
+- name: Check that the card can take the settings
+  jitterlab.lab.tuning_preflight:
+    section: nic
+    interface: "{{ nic_interface | default(omit) }}"
+    settings:
+      nic.channels: "{{ nic_channels | default(omit) }}"
+      nic.coalesce: "{{ nic_coalesce | default(omit, true) }}"
+      nic.offload: "{{ nic_offload | default(omit, true) }}"
+      nic.eee: "{{ nic_eee | default(omit) }}"
+      nic.steering: "{{ nic_steering | default(omit) }}"
+      nic.vlan: "{{ nic_vlan | default(omit) }}"
+      nic.vlan_priority_map: "{{ nic_vlan_priority_map | default(omit) }}"
+    more_settings: "{{ nic_settings | default(omit) }}"
+  register: __nic_plan
+
+- name: Install ethtool and tc
   ansible.builtin.include_role:
-    name: provision
+    name: jitterlab.lab.provision
+    tasks_from: tools
   vars:
-    provision_part: nic
-    provision_settings: "{{ nic_settings }}"
+    __provision_tools: "{{ __nic_plan.tools }}"
+  when: __nic_plan.tools | length > 0
+
+- name: Load the kernel modules that it needs
+  community.general.modprobe:
+    name: "{{ item }}"
+  loop: "{{ __nic_plan.modules }}"
+
+- name: Set the card's queues, coalescing, offloads, steering, address and VLAN
+  jitterlab.lab.tuning:
+    section: nic
+    interface: "{{ nic_interface | default(omit) }}"
+    settings: "{{ __nic_plan.settings }}"

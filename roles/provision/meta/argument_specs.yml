@@ -12,7 +12,7 @@ argument_specs:
       provision_part:
         type: str
         choices: [nic, qdisc, sysctl, cpuset, irq]
-        description: Replace only this part of the host's settings, as the role of that name does.
+        description: Replace only this section of the host's settings, as the role of that name does.
       provision_rollback_after: &rollback
         type: str
         default: 60s

@@ -1,16 +1,16 @@
 - name: Check that the host can be restored
-  jitterlab_preflight:
-    restore: true
+  jitterlab.lab.tuning_preflight:
+    state: absent
   register: __provision_plan
 
 - name: Undo the live settings
-  jitterlab_tune:
-    request: "{{ __provision_plan.request }}"
+  jitterlab.lab.tuning:
+    state: absent
   when: __provision_plan.changes | length > 0
 
 - name: Boot the first kernel, with its first arguments
   ansible.builtin.include_role:
-    name: kernel_cmdline
+    name: jitterlab.lab.kernel_cmdline
     tasks_from: restore
   vars:
     kernel_cmdline_allow_reboot: "{{ allow_reboot | default(false) | bool }}"
@@ -18,10 +18,10 @@
 
 - name: Remove the kernels that were installed
   ansible.builtin.include_role:
-    name: rt_kernel
+    name: jitterlab.lab.rt_kernel
     tasks_from: restore
   when: __provision_plan.boot
 
 - name: Remove the lab's tools, records and code
-  jitterlab_call:
-    function: tuning.api.forget
+  jitterlab.lab.tuning_records:
+    state: absent

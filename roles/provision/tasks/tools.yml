@@ -1,8 +1,17 @@
+# The roles nic and qdisc include this too. Restoring removes what it installs.
 - name: Install ethtool and tc
-  jitterlab_call:
-    function: tuning.api.install_tools
-    tools: "{{ __provision_plan.tools }}"
-    permitted: "{{ jitterlab_install_packages | default(true) | bool }}"
+  ansible.builtin.include_role:
+    name: jitterlab.lab.packages
+    rolespec_validate: false
+  vars:
+    packages_programs: "{{ __provision_tools }}"
 
-- name: Examine the link with them
-  ansible.builtin.import_tasks: preflight.yml
+- name: Note their packages
+  jitterlab.lab.tuning_records:
+    packages: "{{ packages_result.packages }}"
+  when: packages_result.packages | length > 0
+
+- name: Stop without them
+  ansible.builtin.fail:
+    msg: tuning the link needs {{ packages_result.missing | join(' and ') }}; install it
+  when: packages_result.missing | length > 0

@@ -1,4 +1,5 @@
 - name: Read each setting from the live kernel
-  jitterlab_verify:
+  jitterlab.lab.tuning_info:
     profile: "{{ provision_profile }}"
+    strict: true
   register: provision_verified

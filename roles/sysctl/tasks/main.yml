@@ -1,6 +1,17 @@
-- name: Set sysctls, the fair server, the workqueue mask and power management
-  ansible.builtin.include_role:
-    name: provision
-  vars:
-    provision_part: sysctl
-    provision_settings: "{{ sysctl_settings }}"
+- name: Check that the kernel has these knobs
+  jitterlab.lab.tuning_preflight:
+    section: sysctl
+    settings:
+      sysctl: "{{ sysctl_parameters | default(omit, true) }}"
+      sysfs: "{{ sysctl_sysfs | default(omit, true) }}"
+      fair_server_runtime: "{{ sysctl_fair_server_runtime | default(omit) }}"
+      workqueue_cpus: "{{ sysctl_workqueue_cpus | default(omit) }}"
+      power.governor: "{{ sysctl_governor | default(omit) }}"
+      power.max_idle_latency: "{{ sysctl_max_idle_latency | default(omit) }}"
+    more_settings: "{{ sysctl_settings | default(omit) }}"
+  register: __sysctl_plan
+
+- name: Write the sysctls and the files in /sys
+  jitterlab.lab.tuning:
+    section: sysctl
+    settings: "{{ __sysctl_plan.settings }}"

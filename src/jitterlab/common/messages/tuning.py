@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal, TypedDict
+from typing import Literal, TypedDict
 
-Settings = dict[str, Any]
-"""Values by name. The catalog declares the names, and the type of each value."""
+from jitterlab.common.catalog.settings import Settings as Settings
+
+CONTROLLER_REFUSAL = (
+    "host-wide tuning would change the controller's own kernel; use the VM lab or another "
+    "machine, or set allow_controller_tuning=true"
+)
 
 State = Literal["applied", "unsupported", "drifted", "reboot-needed"]
 TrialState = Literal["starting", "waiting", "kept", "failed", "rolled-back"]
@@ -25,7 +29,7 @@ class Context(TypedDict, total=False):
 
 
 class Request(TypedDict):
-    """The settings that a host should have. Without a name, it returns to how it was found."""
+    """Without a name it stands for the host as first found or, to verify, as provisioned."""
 
     name: str
     settings: Settings

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from jitterlab.common.catalog.settings import in_section
+from jitterlab.common.messages.tuning import Context, Reading, Settings
 from jitterlab.host.api import Host
-from jitterlab.host.tuning import cpuset, guards, journal, live, names, nic, system
-from jitterlab.host.tuning.target import Context, Target
+from jitterlab.host.tuning import cpuset, guards, journal, live, nic, system
+from jitterlab.host.tuning.target import Target
 
 
 class Placement(NamedTuple):
@@ -26,17 +28,17 @@ def is_provisioned(host: Host) -> bool:
     return journal.load_profile(host) != journal.AS_FOUND
 
 
-def provisioned_settings(host: Host) -> names.Settings:
+def provisioned_settings(host: Host) -> Settings:
     """The host-wide settings of the profile that the host was given."""
     return {k: v for k, v in journal.load_profile(host).settings.items() if k != "address"}
 
 
-def obstacles(host: Host, settings: names.Settings, context: Context) -> list[str]:
+def obstacles(host: Host, settings: Settings, context: Context) -> list[str]:
     """Why this host cannot run a cell with these settings. Changes nothing."""
     target = Target(settings, context)
     if found := guards.obstacles(host, target):
         return found
-    if target.in_part("boot") and any(
+    if in_section(target.settings, "boot") and any(
         r["state"] != "applied" for r in _boot_readings(host, target)
     ):
         from jitterlab.host.boot.status import status
@@ -48,7 +50,7 @@ def obstacles(host: Host, settings: names.Settings, context: Context) -> list[st
 
 
 @contextmanager
-def overridden(host: Host, settings: names.Settings, context: Context) -> Iterator[None]:
+def overridden(host: Host, settings: Settings, context: Context) -> Iterator[None]:
     """Hold the live settings at exactly ``settings``, then return to the provisioned profile."""
     target = _target(host, settings, context)
     try:
@@ -63,13 +65,13 @@ def recover(host: Host) -> None:
     _apply(host, journal.load_profile(host).target)
 
 
-def read(host: Host, settings: names.Settings, context: Context) -> list[dict[str, Any]]:
+def read(host: Host, settings: Settings, context: Context) -> list[Reading]:
     """Each host-wide setting as the live kernel has it."""
     target = _target(host, settings, context)
     return (_boot_readings(host, target) if target.settings else []) + live.read(host, target)
 
 
-def placement(host: Host, settings: names.Settings, context: Context) -> Placement:
+def placement(host: Host, settings: Settings, context: Context) -> Placement:
     target = Target(settings, context)
     shielded = target.get("shield")
     return Placement(
@@ -81,7 +83,7 @@ def placement(host: Host, settings: names.Settings, context: Context) -> Placeme
     )
 
 
-def _boot_readings(host: Host, target: Target) -> list[dict[str, Any]]:
+def _boot_readings(host: Host, target: Target) -> list[Reading]:
     from jitterlab.common import built
     from jitterlab.host.boot import status  # Slow to import, and often not needed.
 
@@ -89,7 +91,7 @@ def _boot_readings(host: Host, target: Target) -> list[dict[str, Any]]:
     return found + built.readings(target.settings, system.read("/proc/sys/kernel/osrelease") or "")
 
 
-def _target(host: Host, settings: names.Settings, context: Context) -> Target:
+def _target(host: Host, settings: Settings, context: Context) -> Target:
     """No profile names the test address; one that provisioning added stays."""
     address = journal.load_profile(host).settings.get("address")
     return Target({**settings, "address": address}, context)

@@ -5,16 +5,24 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from jitterlab.common.errors import InputError, unknown_name
+from jitterlab.common.messages.tuning import CONTROLLER_REFUSAL
+from jitterlab.host import lock
 from jitterlab.host.api import Host
 from jitterlab.host.tuning import cpus, ethtool, link, live, nic, qdisc, system
 from jitterlab.host.tuning.journal import Journal
 from jitterlab.host.tuning.target import Target
 
-CONTROLLER_REFUSAL = (
-    "host-wide tuning would change the controller's own kernel; use the VM lab or another "
-    "machine, or set allow_controller_tuning=true"
-)
 _CPU_LIST_ARGUMENTS = ("isolcpus", "nohz_full", "rcu_nocbs", "irqaffinity")
+
+
+def refuse(reasons: list[str]) -> None:
+    if reasons:
+        raise InputError("; ".join(dict.fromkeys(reasons)))
+
+
+def measuring(host: Host) -> list[str]:
+    campaign = lock.holder(host)
+    return [f"campaign '{campaign}' holds this host; let it finish, or stop it"] if campaign else []
 
 
 def controller(host: Host, target: Target) -> list[str]:
@@ -40,15 +48,30 @@ def obstacles(host: Host, target: Target) -> list[str]:
     return found
 
 
+def futile(host: Host, target: Target, names: list[str]) -> list[str]:
+    """The reasons, if the host can take none of these settings."""
+    readings = [r for r in live.read(host, target) if r["name"] in names] if names else []
+    if any(reading["state"] != "unsupported" for reading in readings):
+        return []
+    return [f"{reading['name']} cannot be set: {reading['note']}" for reading in readings]
+
+
+def modules(target: Target) -> dict[str, str]:
+    """The kernel modules that the link needs, each with the setting that needs it."""
+    if not target.interface:
+        return {}
+    needed = {"8021q": "nic.vlan"} if target.get("nic.vlan") else {}
+    if target.get("qdisc"):
+        needed |= dict.fromkeys(qdisc.modules(target), f"qdisc: {target.get('qdisc')}")
+    return needed
+
+
 def missing_modules(target: Target) -> list[str]:
     """Apart from the other obstacles, as it holds only for the kernel that is running now."""
-    needed = {"8021q": "nic.vlan"} if target.get("nic.vlan") else {}
-    if target.interface and target.get("qdisc"):
-        needed |= dict.fromkeys(qdisc.modules(target), f"qdisc: {target.get('qdisc')}")
     return [
         f"{setting} needs the module {module}, which this kernel lacks"
-        for module, setting in needed.items()
-        if target.interface and system.lacks_module(module)
+        for module, setting in modules(target).items()
+        if system.lacks_module(module)
     ]
 
 

@@ -6,12 +6,13 @@ import fcntl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 from jitterlab.common import files
-from jitterlab.host.api import Host, boot_id
-from jitterlab.host.tuning import names
-from jitterlab.host.tuning.target import Context, Target
+from jitterlab.common.boot_id import boot_id
+from jitterlab.common.messages.tuning import Context, Settings
+from jitterlab.host.api import Host
+from jitterlab.host.tuning.target import Target
 
 
 def folder(host: Host) -> Path:
@@ -27,46 +28,54 @@ def locked(host: Host) -> Iterator[None]:
         yield
 
 
-class Profile(NamedTuple):
+class StoredProfile(NamedTuple):
     """What the host was provisioned with, and returns to after a reboot or a cell."""
 
     name: str
-    settings: names.Settings
+    settings: Settings
     context: Context
 
     @property
     def target(self) -> Target:
-        return Target(self.settings, self.context)
+        return Target(self.settings, self.context, stored=True)
 
 
-AS_FOUND = Profile("", {}, {})
+AS_FOUND = StoredProfile("", {}, {})
 
 
-def load_profile(host: Host) -> Profile:
+def load_profile(host: Host) -> StoredProfile:
     stored = files.read_json(folder(host) / "profile.json")
-    return Profile(**stored) if stored else AS_FOUND
+    return StoredProfile(**stored) if stored else AS_FOUND
 
 
-def save_profile(host: Host, profile: Profile) -> None:
+def save_profile(host: Host, profile: StoredProfile) -> None:
     if not profile.settings:
         (folder(host) / "profile.json").unlink(missing_ok=True)
     elif profile != load_profile(host):
         files.write_json(folder(host) / "profile.json", profile._asdict())
 
 
-class Journal:
-    """One entry for each knob in our hands, written before the knob is turned.
+class _Entry(TypedDict):
+    setting: str
+    value: Any
+    saved: Any  # For the undo.
 
-    An entry has the ``setting`` and the ``value`` that it serves, what was ``saved`` for the
-    undo, and then the write's ``receipt`` or why it was ``refused``. A reboot resets every knob,
-    so it voids the journal.
-    """
+
+class Entry(_Entry, total=False):
+    """A knob that serves a setting with a value. It is written before the knob is turned."""
+
+    receipt: Any
+    refused: str
+
+
+class Journal:
+    """One entry for each knob in our hands. A reboot resets every knob, so it voids them."""
 
     def __init__(self, host: Host) -> None:
         self._path = folder(host) / "journal.json"
         stored = files.read_json(self._path)
         current = stored and stored["boot_id"] == boot_id()
-        self.entries: dict[str, dict[str, Any]] = stored["entries"] if current else {}
+        self.entries: dict[str, Entry] = stored["entries"] if current else {}
 
     def save(self) -> None:
         if self.entries:

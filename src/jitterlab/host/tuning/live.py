@@ -6,15 +6,17 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from jitterlab.common.catalog.settings import section_of
 from jitterlab.common.errors import LabError
+from jitterlab.common.messages.tuning import Diff, Reading, State
 from jitterlab.host.api import Host
-from jitterlab.host.tuning import cpuset, ethtool, irq, link, names, nic, qdisc, sysctl
-from jitterlab.host.tuning.journal import Journal
+from jitterlab.host.tuning import cpuset, ethtool, irq, link, nic, qdisc, sysctl
+from jitterlab.host.tuning.journal import Entry, Journal
 from jitterlab.host.tuning.knob import Knob, Unsupported, Want
 from jitterlab.host.tuning.target import Target
 
 # In the order of applying: channels decide the queues, and resetting a card moves its interrupts.
-PARTS: dict[str, Callable[[Target], Iterator[Want]]] = {
+SECTIONS: dict[str, Callable[[Target], Iterator[Want]]] = {
     "nic": nic.wants,
     "qdisc": qdisc.wants,
     "sysctl": sysctl.wants,
@@ -24,7 +26,7 @@ PARTS: dict[str, Callable[[Target], Iterator[Want]]] = {
 
 
 def wants(target: Target) -> list[Want]:
-    return [want for part in PARTS.values() for want in part(target)]
+    return [want for section in SECTIONS.values() for want in section(target)]
 
 
 def apply(host: Host, target: Target) -> list[str]:
@@ -36,21 +38,34 @@ def apply(host: Host, target: Target) -> list[str]:
     interface = target.interface or ""
     expect_carrier = link.has_carrier(interface) or not link.is_up(interface)
     changed = _undo(journal, _to_undo_first(journal, wants(target)))
-    for part, expand in PARTS.items():
-        wanted = list(expand(target))  # Anew: the parts before have changed queues and interrupts.
-        changed += _undo(journal, _leftovers(journal, wanted, part))
+    for section, expand in SECTIONS.items():
+        wanted = list(expand(target))  # Anew: earlier sections change queues and interrupts.
+        changed += _undo(journal, _leftovers(journal, wanted, section))
         changed += _turn(journal, wanted)
-        if part == "nic" and expect_carrier and "nic" in map(names.part_of, changed):
+        if section == "nic" and expect_carrier and "nic" in map(section_of, changed):
             link.wait_for_carrier(interface)
     return list(dict.fromkeys(changed))
 
 
-def pending(host: Host, target: Target) -> list[str]:
-    """The settings that ``apply`` would change."""
+def diff(host: Host, target: Target) -> Diff:
+    """The settings that ``apply`` would change, with their knobs' values now and then."""
     journal, wanted = Journal(host), wants(target)
-    changes = [journal.entries[key]["setting"] for key in _leftovers(journal, wanted, *PARTS)]
-    changes += [want.setting for want in wanted if _check(journal, want).state == "drifted"]
-    return list(dict.fromkeys(changes))
+    turns: dict[str, dict[str, str]] = {}
+    for key in _leftovers(journal, wanted, *SECTIONS):
+        entry = journal.entries[key]
+        turns.setdefault(entry["setting"], {})[key] = _word(entry["saved"], "as first found")
+    for want in wanted:
+        knobs = turns.get(want.setting, {})
+        if want.knob.key in knobs or _check(journal, want).state == "drifted":
+            value = _word(want.value, target.get(want.setting))
+            turns[want.setting] = {**knobs, want.knob.key: value}
+    found = Diff(before={}, after={})
+    for name, knobs in turns.items():
+        then = [(Knob.from_key(key), value) for key, value in knobs.items()]
+        now = [(knob, _value(knob)) for knob, _ in then]
+        found["before"][name] = str(_summary(now, label=False))
+        found["after"][name] = str(_summary(then, label=False))
+    return found
 
 
 def _to_undo_first(journal: Journal, wanted: list[Want]) -> list[str]:
@@ -59,22 +74,22 @@ def _to_undo_first(journal: Journal, wanted: list[Want]) -> list[str]:
     then = {want.knob.key: want.value for want in wanted}
     changing = (key for key in {*now, *then} if now.get(key) != then.get(key))
     if any(isinstance(Knob.from_key(key), ethtool.Channels) for key in changing):
-        wanted = [want for want in wanted if names.part_of(want.setting) not in ("qdisc", "irq")]
+        wanted = [want for want in wanted if section_of(want.setting) not in ("qdisc", "irq")]
     # irqbalance's unit starts only if systemd itself has several CPUs, so not under the shield.
     balancer = irq.IRQBALANCE.key
     if balancer not in then and journal.entries.get(balancer, {}).get("saved") == "running":
-        wanted = [want for want in wanted if names.part_of(want.setting) != "cpuset"]
-    return sorted(_leftovers(journal, wanted, *PARTS), key=lambda key: key != balancer)
+        wanted = [want for want in wanted if section_of(want.setting) != "cpuset"]
+    return sorted(_leftovers(journal, wanted, *SECTIONS), key=lambda key: key != balancer)
 
 
-def _leftovers(journal: Journal, wanted: list[Want], *parts: str) -> list[str]:
+def _leftovers(journal: Journal, wanted: list[Want], *sections: str) -> list[str]:
     """The knobs that serve other values than the wanted ones, in the order of applying."""
     values = {want.knob.key: want.value for want in wanted}
     return [
         key
-        for part in parts
+        for section in sections
         for key, entry in journal.entries.items()
-        if names.part_of(entry["setting"]) == part and values.get(key) != entry["value"]
+        if section_of(entry["setting"]) == section and values.get(key) != entry["value"]
     ]
 
 
@@ -97,8 +112,8 @@ def _undo(journal: Journal, keys: list[str]) -> list[str]:
     return undone
 
 
-def _interface_is_gone(key: str, entry: dict[str, Any]) -> bool:
-    on_link = names.part_of(entry["setting"]) in ("nic", "qdisc")
+def _interface_is_gone(key: str, entry: Entry) -> bool:
+    on_link = section_of(entry["setting"]) in ("nic", "qdisc")
     return on_link and not link.exists(Knob.from_key(key).subject)
 
 
@@ -107,7 +122,7 @@ def _turn(journal: Journal, wanted: list[Want]) -> list[str]:
     for want in wanted:
         if want.knob.key not in journal.entries:
             with suppress(Unsupported):
-                entry = {"setting": want.setting, "value": want.value, "saved": want.knob.save()}
+                entry = Entry(setting=want.setting, value=want.value, saved=want.knob.save())
                 journal.entries[want.knob.key] = entry
     if len(journal.entries) > known:
         journal.save()
@@ -123,7 +138,7 @@ def _turn(journal: Journal, wanted: list[Want]) -> list[str]:
     return changed
 
 
-def _write(want: Want, entry: dict[str, Any]) -> None:
+def _write(want: Want, entry: Entry) -> None:
     try:
         entry["receipt"] = want.knob.write(want.value)
         if not want.knob.holds(want.value, entry["receipt"]):
@@ -136,24 +151,24 @@ def _write(want: Want, entry: dict[str, Any]) -> None:
 
 class _Finding(NamedTuple):
     want: Want
-    state: str
+    state: State
     reason: str = ""
 
 
 def _check(journal: Journal, want: Want) -> _Finding:
-    entry = journal.entries.get(want.knob.key, {})
-    entry = entry if entry.get("value") == want.value else {}
+    entry = journal.entries.get(want.knob.key)
+    entry = entry if entry and entry["value"] == want.value else None
     try:
-        if want.knob.holds(want.value, entry.get("receipt")):
+        if want.knob.holds(want.value, entry.get("receipt") if entry else None):
             return _Finding(want, "applied")
     except Unsupported as error:
         return _Finding(want, "unsupported", str(error))
-    if "refused" in entry:
+    if entry and "refused" in entry:
         return _Finding(want, "unsupported", entry["refused"])
     return _Finding(want, "drifted")
 
 
-def read(host: Host, target: Target) -> list[dict[str, Any]]:
+def read(host: Host, target: Target) -> list[Reading]:
     """One reading for each setting, and for each that is left over from another profile."""
     journal, wanted = Journal(host), wants(target)
     findings: dict[str, list[_Finding]] = {}
@@ -171,15 +186,15 @@ def read(host: Host, target: Target) -> list[dict[str, Any]]:
     ]
 
 
-def _reading(name: str, wanted: Any, findings: list[_Finding]) -> dict[str, Any]:
+def _reading(name: str, wanted: Any, findings: list[_Finding]) -> Reading:
     drifted = [finding for finding in findings if finding.state == "drifted"]
     refused = [finding for finding in findings if finding.state == "unsupported"]
     lacking = [finding for finding in refused if not finding.want.best_effort]
-    state = "drifted" if drifted else "unsupported" if lacking else "applied"
+    state: State = "drifted" if drifted else "unsupported" if lacking else "applied"
     shown = drifted or ([] if lacking else [f for f in findings if f.state == "applied"])
     values = [(finding.want.knob, _value(finding.want.knob)) for finding in shown]
     found = _summary(values, label=bool(drifted) and len(findings) > 1)
-    reading = {"name": name, "wanted": wanted, "found": found, "state": state}
+    reading: Reading = {"name": name, "wanted": wanted, "found": found, "state": state}
     if refused:
         reasons = [(finding.want.knob, finding.reason) for finding in lacking or refused]
         reading["note"] = _summary(reasons, label=not lacking)
@@ -188,9 +203,15 @@ def _reading(name: str, wanted: Any, findings: list[_Finding]) -> dict[str, Any]
 
 def _value(knob: Knob) -> str:
     try:
-        value = knob.read()
-    except Unsupported:
-        value = None
+        return _word(knob.read())
+    except (LabError, OSError):  # The interrupt, thread or card is gone.
+        return "none"
+
+
+def _word(value: object, otherwise: object = None) -> str:
+    """A knob's value, or ``otherwise`` if only the knob can make sense of it."""
+    if otherwise is not None and isinstance(value, (dict, list)):
+        return str(otherwise)
     return "none" if value in (None, "") else str(value)
 
 

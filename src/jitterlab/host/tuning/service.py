@@ -11,7 +11,6 @@ from jitterlab.common.errors import LabError
 from jitterlab.host import lock
 from jitterlab.host.api import Host
 from jitterlab.host.tuning import journal, link, live, netlink, system, trial
-from jitterlab.host.tuning.target import Target
 
 
 def hold(host: Host) -> None:
@@ -44,7 +43,7 @@ def _reapply(host: Host) -> None:
     profile = journal.load_profile(host)
     target = profile.target
     if target.interface and not link.exists(target.interface):
-        target = Target(profile.settings, {**profile.context, "interface": None})
+        target = profile._replace(context={**profile.context, "interface": None}).target
     try:
         if changed := live.apply(host, target):
             print(f"{profile.name}: applied {', '.join(changed)}", flush=True)

@@ -46,7 +46,8 @@ def _setting(target: Target, name: str, value: object) -> Iterator[Want]:
     pattern = file.path.replace("{member}", member if "/" in member else member.replace(".", "/"))
     paths = _matches(target, name, pattern, file)
     if not paths:
-        if setting.family and (real := slips.real_name(name, pattern, file.path)):
+        is_checked = setting.family and not target.stored
+        if is_checked and (real := slips.real_name(name, pattern, file.path)):
             raise InputError(f"this host has no {name}; did you mean '{real}'?", code="misspelt")
         yield Want(name, Missing(file.absent or f"{pattern} is absent or unreadable"))
         return

@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
-from jitterlab.host.tuning import cpus, names
-
-Context = dict[str, Any]
-"""From the inventory: ``interface``, ``address``, ``prefix``, ``peer_address``,
-``isolated_cpus``, ``housekeeping_cpus`` and ``allow_controller_tuning``. Any may be absent."""
-
-_NS_PER_UNIT = {"": 0, "ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9}
+from jitterlab.common.catalog.settings import host_wide
+from jitterlab.common.messages.tuning import Context
+from jitterlab.host.tuning import cpus
 
 
 class Target:
-    def __init__(self, settings: Mapping[str, Any], context: Context) -> None:
-        self.settings = names.host_wide(settings)
+    def __init__(self, settings: Mapping[str, Any], context: Context, stored: bool = False) -> None:
+        self.stored = stored
+        """A host can always return to what it has, even with a name that is now found misspelt."""
+        self.settings = host_wide(settings)
         self.probe_cpu = settings.get("probe.cpu")
         self.context = context
         self.interface: str | None = context.get("interface")
@@ -35,16 +32,8 @@ class Target:
         """The settings of one family, such as ``sysctl.``, by the rest of their name."""
         return {k[len(prefix) :]: v for k, v in self.settings.items() if k.startswith(prefix)}
 
-    def in_part(self, part: str) -> list[str]:
-        return [name for name in self.settings if names.part_of(name) == part]
-
     def cpus(self, name: str) -> list[int]:
         return self.layout.resolve(name, self.settings[name])
-
-    def nanoseconds(self, name: str, default: str = "0") -> int:
-        """A duration, which the controller has reduced to a whole number and a unit."""
-        number, unit = re.findall(r"([0-9]+)([a-z]*)", str(self.get(name, default)))[0]
-        return int(number) * _NS_PER_UNIT[unit]
 
     def cmdline(self) -> list[str]:
         """The kernel's arguments, with ``isolated`` and ``housekeeping`` spelt out."""

@@ -13,19 +13,34 @@ import os
 import re
 import subprocess
 import time
-from typing import Any
+from typing import TypedDict
 
 from jitterlab.common import files
+from jitterlab.common.boot_id import boot_id
+from jitterlab.common.catalog.settings import section_of
 from jitterlab.common.errors import LabError
-from jitterlab.host.api import Host, boot_id
-from jitterlab.host.tuning import journal, live, names, system, unit
+from jitterlab.common.messages.tuning import Context, Settings, TrialState
+from jitterlab.host.api import Host
+from jitterlab.host.tuning import guards, journal, live, system, unit
 
 _REPLY_LEAVES_WITHIN_S = 2
 
 
+class Note(TypedDict, total=False):
+    """``trial.json``: first what to try, then how it ended."""
+
+    state: TrialState
+    boot_id: str
+    profile: tuple[str, Settings, Context]
+    required: list[str]
+    seconds: float
+    changes: list[str]
+    error: str
+
+
 def is_needed(changes: list[str], interfaces: list[str | None]) -> bool:
     """Whether changing these settings, on these interfaces, touches the way that we came in."""
-    on_link = any(names.part_of(name) in ("nic", "qdisc") for name in changes)
+    on_link = any(section_of(name) in ("nic", "qdisc") for name in changes)
     on_every_link = any(name.startswith("sysctl.net.") for name in changes)
     client = _ssh_client() if on_link or on_every_link else None
     return bool(client and (on_every_link or _devices_towards(client) & set(interfaces)))
@@ -54,8 +69,8 @@ def _devices_towards(client: str) -> set[str]:
     return set(devices)
 
 
-def start(host: Host, profile: journal.Profile, seconds: float) -> None:
-    _note(host, "starting", profile=profile._asdict(), seconds=seconds)
+def start(host: Host, profile: journal.StoredProfile, seconds: float, required: list[str]) -> None:
+    _note(host, Note(state="starting", profile=profile, seconds=seconds, required=required))
     argv = unit.command(host, "trial")
     if system.has_systemd():  # logind may end all of a session's processes when it closes.
         system.run("systemd-run", "--collect", f"--working-directory={host.bundle}", *argv)
@@ -68,12 +83,13 @@ def start(host: Host, profile: journal.Profile, seconds: float) -> None:
 
 def run(host: Host) -> None:
     request = status(host)
-    profile = journal.Profile(**request["profile"])
+    profile = journal.StoredProfile(*request["profile"])
     time.sleep(_REPLY_LEAVES_WITHIN_S)
     with journal.locked(host):
-        outcome: dict[str, Any] = {"state": "failed", "error": "the change ended unexpectedly"}
+        outcome: Note = {"state": "failed", "error": "the change ended unexpectedly"}
         try:
             changes = live.apply(host, profile.target)
+            guards.refuse(guards.futile(host, profile.target, request["required"]))
             if _is_confirmed(host, request["seconds"]):
                 journal.save_profile(host, profile)
                 outcome = {"state": "kept", "changes": changes}
@@ -86,13 +102,13 @@ def run(host: Host) -> None:
                 if outcome["state"] != "kept":
                     live.apply(host, journal.load_profile(host).target)
             finally:
-                _note(host, **outcome)
+                _note(host, outcome)
 
 
 def _is_confirmed(host: Host, seconds: float) -> bool:
     ticket = journal.folder(host) / "ticket"
     ticket.touch()
-    _note(host, "waiting")
+    _note(host, {"state": "waiting"})
     deadline = time.monotonic() + seconds
     while ticket.exists() and time.monotonic() < deadline:
         time.sleep(0.2)
@@ -109,13 +125,12 @@ def confirm(host: Host) -> None:
         pass
 
 
-def status(host: Host) -> dict[str, Any]:
-    noted: dict[str, Any] | None = files.read_json(journal.folder(host) / "trial.json")
+def status(host: Host) -> Note:
+    noted: Note | None = files.read_json(journal.folder(host) / "trial.json")
     if not noted or noted["boot_id"] != boot_id():
         return {"state": "rolled-back"}  # By the reboot.
     return noted
 
 
-def _note(host: Host, state: str, **more: Any) -> None:
-    noted = {"state": state, "boot_id": boot_id(), **more}
-    files.write_json(journal.folder(host) / "trial.json", noted)
+def _note(host: Host, note: Note) -> None:
+    files.write_json(journal.folder(host) / "trial.json", {**note, "boot_id": boot_id()})

@@ -1,0 +1,72 @@
+"""How a request, which may be for one section only, joins the profile that a host has."""
+
+from __future__ import annotations
+
+from jitterlab.common.catalog.settings import host_wide, section_of
+from jitterlab.common.errors import InputError
+from jitterlab.common.messages.tuning import Context, Request, Settings
+from jitterlab.host.tuning import link
+from jitterlab.host.tuning.journal import AS_FOUND, StoredProfile
+
+
+def required(request: Request) -> list[str]:
+    """The settings of which the host must take at least one. A whole profile has none such."""
+    return list(host_wide(request["settings"])) if request["section"] else []
+
+
+def after(before: StoredProfile, request: Request) -> tuple[Settings, Context]:
+    """The sections that are kept also keep their link."""
+    section, context = request["section"], request["context"].copy()
+    kept = {k: v for k, v in before.settings.items() if section and section_of(k) != section}
+    holding, needing = _on_link(kept), _on_link(dict.fromkeys(required(request)))
+    held, asked = before.context.get("interface"), context.get("interface")
+    if holding and held and held != asked:
+        if needing and asked:
+            raise InputError(
+                f"{needing[0]} is for {asked}, but the host has {holding[0]} on {held}; "
+                "a host has one test link"
+            )
+        context["interface"] = held
+        context["address"] = before.context.get("address")
+        context["prefix"] = before.context.get("prefix")
+        context["peer_address"] = before.context.get("peer_address")
+    if needing and not context.get("interface"):
+        raise InputError(
+            f"{needing[0]} needs an interface; set {section}_interface, or give this host one "
+            "in benches"
+        )
+    return kept | host_wide(request["settings"]), context
+
+
+def to_store(
+    before: StoredProfile, request: Request, settings: Settings, context: Context
+) -> StoredProfile:
+    if request["section"] in (None, "nic") and (address := _address_to_add(before, context)):
+        settings = {**settings, "address": address}
+    context = context.copy()
+    context.pop("allow_controller_tuning", None)
+    return StoredProfile(request["name"], settings, context) if settings else AS_FOUND
+
+
+def _on_link(settings: Settings) -> list[str]:
+    return [
+        name
+        for name in settings
+        if section_of(name) in ("nic", "qdisc") or name in ("irq_cpu", "irq_priority")
+    ]
+
+
+def _address_to_add(before: StoredProfile, context: Context) -> str | None:
+    """The test address, unless the host's own network configuration provides it."""
+    interface, address = context.get("interface"), context.get("address")
+    if not interface or not address:
+        return None
+    if not link.exists(interface):
+        raise InputError(f"the host has no interface '{interface}'")
+    with_prefix = f"{address}/{context.get('prefix') or (64 if ':' in address else 24)}"
+    if before.settings.get("address", "").partition("/")[0] == address:
+        return with_prefix
+    holders = link.holders(address)
+    if holders and interface not in holders:
+        raise InputError(f"{address} is on {holders[0]}, but the bench puts it on {interface}")
+    return None if holders and link.is_up(interface) else with_prefix
