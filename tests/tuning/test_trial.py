@@ -59,6 +59,7 @@ def test_failure_is_reported(fake, start):
         ("qdisc", "eth1", False),
         ("irq_cpu", "eth0", False),
         ("sysctl.net.ipv4.conf.all.rp_filter", "eth1", True),
+        ("sysfs.class/net/eth0/mtu", "eth1", True),
     ],
 )
 def test_trial_is_for_the_link_under_the_ssh_session(fake, monkeypatch, change, interface, needed):

@@ -88,12 +88,12 @@ def apply(host: Host, request: Request, rollback_after: str) -> Outcome:
 
 
 def trial_status(host: Host, confirm: bool) -> Outcome:
-    if confirm and not host.check_mode:
+    confirm = confirm and not host.check_mode
+    if confirm:
         trial.confirm(host)
     note = trial.status(host)
     outcome: Outcome = {}
-    if note["state"] == "kept" and not host.check_mode:
-        refuse(guards.measuring(host))
+    if note["state"] == "kept" and confirm:
         outcome = _persist(host, note["changes"], renewed=True)
     if note["state"] == "failed":
         outcome["error"] = note["error"]

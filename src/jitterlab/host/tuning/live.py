@@ -63,8 +63,8 @@ def diff(host: Host, target: Target) -> Diff:
     for name, knobs in turns.items():
         then = [(Knob.from_key(key), value) for key, value in knobs.items()]
         now = [(knob, _value(knob)) for knob, _ in then]
-        found["before"][name] = str(_summary(now, label=False))
-        found["after"][name] = str(_summary(then, label=False))
+        found["before"][name] = _summary(now, label=False)
+        found["after"][name] = _summary(then, label=False)
     return found
 
 
@@ -77,7 +77,8 @@ def _to_undo_first(journal: Journal, wanted: list[Want]) -> list[str]:
         wanted = [want for want in wanted if section_of(want.setting) not in ("qdisc", "irq")]
     # irqbalance's unit starts only if systemd itself has several CPUs, so not under the shield.
     balancer = irq.IRQBALANCE.key
-    if balancer not in then and journal.entries.get(balancer, {}).get("saved") == "running":
+    stopped = journal.entries.get(balancer)
+    if stopped and stopped["saved"] == "running" and balancer not in then:
         wanted = [want for want in wanted if section_of(want.setting) != "cpuset"]
     return sorted(_leftovers(journal, wanted, *SECTIONS), key=lambda key: key != balancer)
 
@@ -193,7 +194,7 @@ def _reading(name: str, wanted: Any, findings: list[_Finding]) -> Reading:
     state: State = "drifted" if drifted else "unsupported" if lacking else "applied"
     shown = drifted or ([] if lacking else [f for f in findings if f.state == "applied"])
     values = [(finding.want.knob, _value(finding.want.knob)) for finding in shown]
-    found = _summary(values, label=bool(drifted) and len(findings) > 1)
+    found = _summary(values, label=bool(drifted) and len(findings) > 1) if values else None
     reading: Reading = {"name": name, "wanted": wanted, "found": found, "state": state}
     if refused:
         reasons = [(finding.want.knob, finding.reason) for finding in lacking or refused]
@@ -215,11 +216,11 @@ def _word(value: object, otherwise: object = None) -> str:
     return "none" if value in (None, "") else str(value)
 
 
-def _summary(values: list[tuple[Knob, str]], label: bool) -> str | None:
+def _summary(values: list[tuple[Knob, str]], label: bool) -> str:
     """The knobs' one value, or each value with the knobs that have it."""
     knobs: dict[str, list[str]] = {}
     for knob, value in values:
         knobs.setdefault(value, []).append(knob.label)
     if len(knobs) < 2 and not label:
-        return next(iter(knobs), None)
+        return next(iter(knobs))
     return "; ".join(f"{', '.join(labels)}: {value}" for value, labels in knobs.items())

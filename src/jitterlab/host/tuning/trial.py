@@ -41,7 +41,7 @@ class Note(TypedDict, total=False):
 def is_needed(changes: list[str], interfaces: list[str | None]) -> bool:
     """Whether changing these settings, on these interfaces, touches the way that we came in."""
     on_link = any(section_of(name) in ("nic", "qdisc") for name in changes)
-    on_every_link = any(name.startswith("sysctl.net.") for name in changes)
+    on_every_link = any(name.startswith(("sysctl.net.", "sysfs.")) for name in changes)
     client = _ssh_client() if on_link or on_every_link else None
     return bool(client and (on_every_link or _devices_towards(client) & set(interfaces)))
 
