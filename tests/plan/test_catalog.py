@@ -43,7 +43,8 @@ def test_the_reference_is_current(repo):
 def test_a_new_probe_option_is_one_entry(repo, tmp_path):
     package = tmp_path / "src" / "jitterlab"
     shutil.copytree(repo / "src" / "jitterlab", package)
-    (package.parent / "ansible_collections").symlink_to(repo / "src" / "ansible_collections")
+    for name in ("responder", "playbooks", "experiments"):
+        (tmp_path / name).symlink_to(repo / name)
     catalog = package / "common" / "catalog" / "probe.py"
     catalog.write_text(catalog.read_text().replace("\n)\n# fmt: on", f"{ENTRY}\n)\n# fmt: on"))
     (tmp_path / "old.yml").write_text("count: 5")

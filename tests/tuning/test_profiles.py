@@ -109,6 +109,7 @@ def test_value_gets_one_spelling_that_reads_back(name, written, meant):
         ("qdisc.cycle", 1000),
         ("nic.vlan", 4095),
         ("nic.vlan_priority_map", "4:8"),
+        ("sysctl.NAME", 1),
         ("address", "192.0.2.1/24"),
     ],
 )

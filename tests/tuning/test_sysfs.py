@@ -145,6 +145,7 @@ def test_a_glob_sets_each_real_file_once(fake):
         ({"sysfs.kernel/o*/timer_migration": 0}, "leads out of /sys"),
         ({"sysfs.bus/pci/rescan": 1}, "is a trigger"),
         ({"sysfs.power/state": "freeze"}, "is a trigger"),
+        ({"sysfs.kernel/mm/ksm/pages_shared": 1}, "is read-only"),
         ({"sysfs.kernel/mm/ksm": 1}, "is not a file"),
         ({"sysfs.kernel/debug/sched/features": "HRTICK"}, "cannot be verified"),
         ({f"sysfs.{THP}": "nevr"}, "did you mean 'never'"),
@@ -157,6 +158,8 @@ def test_what_cannot_be_verified_is_refused_before_any_change(fake, settings, me
     system.path("/sys/kernel/out").symlink_to(system.path("/proc/sys/kernel"))
     fake.put("/sys/bus/pci/rescan", "")
     system.path("/sys/bus/pci/rescan").chmod(0o200)
+    fake.put("/sys/kernel/mm/ksm/pages_shared", 0)
+    system.path("/sys/kernel/mm/ksm/pages_shared").chmod(0o444)
     fake.put("/sys/power/state", "freeze")
     fake.put("/sys/kernel/debug/sched/features", "PLACE_LAG NO_HRTICK")
     with pytest.raises(InputError, match=message):
@@ -204,6 +207,12 @@ def test_a_slip_is_an_error_that_offers_the_real_name(fake, typed, real):
 )
 def test_what_a_kernel_merely_lacks_is_unsupported(fake, name):
     assert states(fake, {name: 0}) == {name: "unsupported"}
+
+
+def test_a_file_of_only_some_isolated_cpus_is_not_applied(fake):
+    fake.put("/sys/kernel/debug/sched/fair_server/cpu3/runtime", 0)
+    wanted = Target({"fair_server_runtime": "0"}, {"isolated_cpus": "2-3"})
+    assert [found["state"] for found in live.read(fake.host, wanted)] == ["unsupported"]
 
 
 def test_the_released_versions_knobs_keep_their_keys(fake):

@@ -86,7 +86,7 @@ _ENTRIES = (
     Option("lock_memory", Switch(), "Locks the probe's memory",
            MODES, responder=True, idle_in=_COMMAND, in_profiles=True),
     Option("socket_priority", Whole(0, 2**31 - 1), "4 reaches the priority class of every `qdisc`",
-           _OURS, (*_PACKETS, "ethercat"), responder=True, in_profiles=True),
+           _OURS, _NETWORK, responder=True, in_profiles=True),
     Option("cpu_dma_latency", Time("0", "1s"),
            "Keeps every CPU out of slower idle states, so the controller needs the opt-in",
            MODES, responder=True, idle_in=_COMMAND, in_profiles=True),

@@ -45,7 +45,7 @@ settings:
 - A file that reads `always [madvise] never` takes one of those words. `true` and `false` are
   written as 1 and 0, and any other word, such as `on`, as typed.
 - Refused before any change: a path that leaves `/sys`, a file that two settings name, and one that
-  cannot be read back and put back, such as a write-only trigger.
+  cannot be read back and put back, such as a write-only trigger or a read-only counter.
 - A sysctl or path that the host lacks is `unsupported`. If the host has nearly that name, it is an
   error that offers the real one.
 
@@ -68,8 +68,9 @@ A duration is a number and a unit, or several, as in `1.5ms` or `1h30m`. Only ze
 
 {durations}
 
-A bit rate is a number with {prefixes} or none, as in `1.5G` or `100 Mbit/s`. A share is `0.001`,
-`1e-3` or `0.1%`. The latencies in a log or an imported file are in {latencies}.
+- A bit rate is written as in `1.5G` or `100 Mbit/s`. Its prefixes are {prefixes}.
+- A fraction is written as in `0.001`, `1e-3` or `0.1%`.
+- The latencies of a log or an imported file are in one of {latencies}.
 """
 
 

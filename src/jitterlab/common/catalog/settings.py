@@ -176,7 +176,7 @@ SETTINGS = {setting.name: setting for setting in (
 
 def find(name: str) -> Setting | None:
     """The entry of a setting, or of its family."""
-    if name in SETTINGS:
+    if name in SETTINGS and not SETTINGS[name].family:
         return SETTINGS[name]
     for setting in SETTINGS.values():
         member = setting.member(name) if setting.family else name

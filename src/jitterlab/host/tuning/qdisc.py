@@ -17,7 +17,6 @@ from jitterlab.host.tuning.target import Target
 
 PRIORITY_QUEUE = 0
 CLASSES = 3
-TIMED_KINDS = TIMED_QDISCS
 
 _MAP = "2 2 1 1 0" + " 2" * 11
 # etf drops whatever has no launch time. No IP TOS maps to priority 3; SSH's can map to 2.

@@ -71,16 +71,16 @@ def _written(target: Target, name: str, value: object, file: KernelFile) -> str:
 
 
 def _matches(target: Target, name: str, pattern: str, file: KernelFile) -> list[str]:
+    """Nothing, unless each CPU that the pattern stands for has its file."""
     patterns = [pattern]
     if "{isolated}" in pattern:
         isolated = target.layout.resolve(name, "isolated")
         patterns = [pattern.replace("{isolated}", str(cpu)) for cpu in isolated]
-    return [
-        path
-        for one in patterns
-        for path in system.glob(one)
-        if not file.only_if or system.read(f"{os.path.dirname(path)}/{file.only_if}")
-    ]
+    found = [system.glob(one) for one in patterns]
+    paths = [path for matches in found for path in matches] if all(found) else []
+    if file.only_if:
+        return [path for path in paths if system.read(f"{os.path.dirname(path)}/{file.only_if}")]
+    return paths
 
 
 def _settable(name: str, path: str, value: str) -> str:
@@ -91,6 +91,8 @@ def _settable(name: str, path: str, value: str) -> str:
     path = f"/sys/{real.relative_to(top)}"
     if not real.is_file():
         raise InputError(f"{name}: {path} is not a file")
+    if not real.stat().st_mode & 0o222:
+        raise InputError(f"{name}: {path} is read-only")
     if not real.stat().st_mode & 0o444 or re.fullmatch(_TRIGGERS, path):
         raise InputError(f"{name}: {path} is a trigger, which cannot be verified or undone")
     shown = " ".join((system.read(path) or "").split())
