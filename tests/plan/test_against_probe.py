@@ -53,7 +53,7 @@ ENDS = {
 BENCH = read_benches({"one": ENDS})["one"]
 
 
-@pytest.fixture(option="module")
+@pytest.fixture(scope="module")
 def checker(repo, probe, tmp_path_factory):
     """The probe with XDP where that builds, and the transports that it has."""
     folder = tmp_path_factory.mktemp("xdp")

@@ -144,8 +144,7 @@ class ProbeOptions(_Fields):
     def recorded(self, role: str) -> dict[str, Any]:
         """``used``, as a run's record names it."""
         return {"mode": self.mode} | {
-            f"{name}_ns" if OPTIONS[name].time else name: value
-            for name, value in self.used(role).items()
+            OPTIONS[name].recorded_as: value for name, value in self.used(role).items()
         }
 
     def cyclictest(self) -> list[str]:
