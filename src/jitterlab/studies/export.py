@@ -28,8 +28,7 @@ def export(found: Reproduction, folder: Path) -> None:
         for suffix, text in texts.items():
             write_output(folder / "tables" / f"{name}.{suffix}", text)
 
-    groups = found.data.measured.select()
-    origin = caption(groups) if groups else "no valid runs"
+    origin = caption(found.data.measured.select())
     heading = f"# {found.study.citation}\n\nThis campaign: {origin}. Written by `dvc repro`.\n"
     write_output(
         folder / "README.md", "\n".join([heading, *(t.as_markdown() for t in tables.values())])

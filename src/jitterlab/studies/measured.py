@@ -135,6 +135,8 @@ def source_of(groups: Sequence[Group]) -> str:
 
 def caption(groups: Sequence[Group]) -> str:
     """What must stand beside measured figures: their origin, length and any scaled load."""
+    if not groups:
+        return "no valid runs"
     origin = "EMULATED timing" if source_of(groups) == EMULATED else MEASURED
     if any(_trace(group.runs[0]) for group in groups):
         origin += ", traced"

@@ -11,7 +11,7 @@ from jitterlab.analysis.summary import microseconds
 from jitterlab.report import plots
 from jitterlab.store.record import RunRecord
 from jitterlab.store.run import Run
-from jitterlab.studies.measured import EMULATED, PUBLISHED, highest_us, observed
+from jitterlab.studies.measured import EMULATED, PUBLISHED, Group, highest_us, observed
 from jitterlab.studies.sheet import Conditions, Entry
 from jitterlab.studies.statistics import (
     EXTENDED_FRAME,
@@ -63,9 +63,11 @@ def _with_stack(
 ) -> Figures:
     """Add the stack's time and its ratio to the wire's, where they are defined."""
     mean = figures["mean"]
-    for model, least_frame in WIRE_MODELS.items() if mbit_s and mean else ():
-        wire = wire_time_us(transport, size, mbit_s or 0, least_frame)
-        stack = stack_time_us(mean or 0, wire)
+    if not mbit_s or not mean:
+        return figures
+    for model, least_frame in WIRE_MODELS.items():
+        wire = wire_time_us(transport, size, mbit_s, least_frame)
+        stack = stack_time_us(mean, wire)
         figures |= {f"stack {model}": stack, f"ratio {model}": stack / wire}
     return figures
 
@@ -113,6 +115,10 @@ class Grid:
     @property
     def title(self) -> str:
         return plots.literal(f"{self.source}: {self.system}")
+
+
+def groups_of(data: Data, kind: str) -> list[Group]:
+    return [g for g in data.measured.select() if g.conditions["system"].startswith(kind)]
 
 
 def paper_grid(data: Data, kind: str) -> Grid:

@@ -19,6 +19,7 @@ from jitterlab.studies.silva2010.cells import (
     SIZES,
     TRANSPORTS,
     Grid,
+    groups_of,
     measured_grids,
     paper_grid,
     stack_grids,
@@ -30,11 +31,7 @@ def _curves(ax: Axes, grid: Grid, figure: str, line: str = "-", label: str = "")
     marker = "s" if grid.link == DIRECT else "o"
     for place, transport in enumerate(TRANSPORTS):
         values: Any = [grid.get(figure, transport, size) for size in SIZES]
-        look: dict[str, Any] = {
-            "color": plots.nth_colour(place),
-            "marker": marker,
-            "markersize": 3.5,
-        }
+        look: dict[str, Any] = {"color": plots.nth_colour(place), "marker": marker, "ms": 3.5}
         ax.plot(SIZES, values, linestyle=line, label=f"{transport}, {label or grid.link}", **look)
     ax.set(title=grid.title, xlabel="payload (bytes)")
 
@@ -42,7 +39,7 @@ def _curves(ax: Axes, grid: Grid, figure: str, line: str = "-", label: str = "")
 def _delays(number: int, kind: str, data: Data) -> Figure:
     grids = [paper_grid(data, kind), *measured_grids(data, kind)]
     titles = unique(grid.title for grid in grids)
-    groups = [g for g in data.measured.select() if g.conditions["system"].startswith(kind)]
+    groups = groups_of(data, kind)
     title = f"Fig. {number}. Mean round trip by payload"
     figure, axes = drawing.panels(title, groups, 1, len(titles), 3.2 if groups else 2.4)
     for grid in grids:

@@ -15,6 +15,7 @@ from jitterlab.studies.silva2010.cells import (
     TRANSPORTS,
     WIRE_MODELS,
     Grid,
+    groups_of,
     measured_grids,
     paper_grid,
     stack_grids,
@@ -36,8 +37,7 @@ def _rows(grids: list[Grid], figures: Mapping[str, str]) -> list[dict[str, Any]]
 
 
 def _here(data: Data, kind: str = "") -> str:
-    groups = [g for g in data.measured.select() if g.conditions["system"].startswith(kind)]
-    return f"Here: {caption(groups) if groups else 'no valid runs'}."
+    return f"Here: {caption(groups_of(data, kind))}."
 
 
 def _paper_table(number: int, kind: str, data: Data) -> Exhibit:

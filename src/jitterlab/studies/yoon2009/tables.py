@@ -55,7 +55,7 @@ def _table_rows(data: Data, load: str) -> Iterator[dict[str, Any]]:
 def _table(number: int, load: str, data: Data) -> Exhibit:
     groups = list(by_tuning(data, load).values())
     note = (
-        f"Here: {caption(groups) if groups else 'no valid runs'}. P: priority, M: locked memory, "
+        f"Here: {caption(groups)}. P: priority, M: locked memory, "
         "C: shielded CPU, S: spinning, +pin: pinned without a shield. "
         f"'{_UNRESOLVED}': the range would leave out no sample."
     )
