@@ -49,6 +49,7 @@ def numbered(numbers, name="seq"):
         pytest.param([*range(10, 20), 0, 1, 2], [], id="restart below an excerpt"),
         pytest.param([998, 999, 0, 1], [], id="wrap at a thousand"),
         pytest.param([1, 0, 3, 2, 4, 7, 6], [5], id="late rows"),
+        pytest.param([0, 3, 4, 1, 2, 6], [5], id="late rows, not a restart"),
         pytest.param([0, 1, 1, 0, 2, 4], [3], id="duplicates"),
         pytest.param([9, 8, 7, 4, 3], [5, 6], id="newest first"),
         pytest.param(["998.0", '"1,000"', '"1,001"'], [999], id="from a spreadsheet"),

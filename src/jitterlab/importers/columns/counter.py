@@ -44,7 +44,9 @@ class Counter:
         from_before_wrap = (self.wraps + wrapped.cumsum() > 0) & (steps >= modulus - modulus // 16)
         # The rows after a late one go on from before it. Those after a restart do not.
         is_low = written <= np.maximum(1, self.origin + (before - self.origin) // 10)
-        is_swap = (written < self.origin) & (steps >= -4 * self.step)
+        is_swap = np.zeros(len(written), bool)  # Near the start, a number that is new and near.
+        is_swap[np.unique(written, return_index=True)[1]] = self.peak == 0
+        is_swap &= steps >= -4 * self.step
         restarted = (steps < 0) & ~wrapped & is_low & (after <= before) & ~is_swap
         steps = np.where(wrapped, steps % modulus, steps - from_before_wrap * modulus)
         # A counter begins where it did before, so a later first number is a loss.
