@@ -86,9 +86,11 @@ class LocalLab:
         self.home = Path(f"/var/lib/{self.name}.local")
         self.data = folder / "data"
         self.inventory = REPO / "inventory/local"
+        self.checkout = REPO
         self.vars = {"local_lab_name": self.name, "campaign": "c"}
         if probe:
             self.vars["responder_binary"] = str(probe)
+        self.env = {}
         self._started = []
         self._seen = set()
 
@@ -112,9 +114,12 @@ class LocalLab:
     def start(self, playbook="experiment", *options, **extra):
         values = {**self.vars, "data_dir": str(self.data), **extra}
         values = json.dumps({key: value for key, value in values.items() if value is not None})
-        command = [BIN / "ansible-playbook", "-i", self.inventory, f"playbooks/{playbook}.yml"]
+        path = playbook if isinstance(playbook, Path) else f"playbooks/{playbook}.yml"
+        command = [BIN / "ansible-playbook", "-i", self.inventory, path]
         log = self.folder / f"playbook-{len(self._started)}.log"
-        self._started.append(Playing([*command, "-e", values, *options], log, cwd=REPO))
+        env = {**os.environ, "PYTHONPATH": str(self.checkout / "src"), **self.env}
+        command += ["-e", values, *options]
+        self._started.append(Playing(command, log, cwd=self.checkout, env=env))
         return self._started[-1]
 
     def run(self, playbook="experiment", *options, succeeds=True, **extra):

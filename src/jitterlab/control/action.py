@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, NamedTuple, cast
+from typing import Any, ClassVar, NamedTuple
 
 from ansible.errors import AnsibleConnectionFailure
 from ansible.module_utils.parsing.convert_bool import boolean
@@ -121,7 +121,8 @@ class LabAction(ActionBase):  # type: ignore[misc]
 
     def host_context(self, benches: Mapping[str, Bench]) -> Context:
         """What the inventory says about this host's test link and CPUs."""
-        return cast(Context, link_context(benches, self.host_name)) | {
+        return {
+            **link_context(benches, self.host_name),
             "isolated_cpus": self.var("isolated_cpus"),
             "housekeeping_cpus": self.var("housekeeping_cpus"),
             "allow_controller_tuning": self.flag("allow_controller_tuning"),

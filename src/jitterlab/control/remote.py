@@ -77,7 +77,7 @@ class Remote:
             done = self.action.run_python(shlex.join(words))
         _, mark, rest = done.stdout.rpartition(REPORT_MARK)
         if not mark:
-            said = (done.stderr.strip() or done.stdout.strip())[-2000:]
+            said = f"{done.stdout}{done.stderr}".strip()[-2000:]  # A terminal gets the errors too.
             raise LabError(said or "the host ended the call without a report")
         try:
             return cast(Report, json.loads(rest.partition("\n")[0]))

@@ -13,6 +13,7 @@ from ansible.errors import AnsibleConnectionFailure
 
 from jitterlab.common.messages.campaign import Report
 from jitterlab.common.messages.runner import News
+from jitterlab.common.remarks import coded_problems
 from jitterlab.common.units import format_span
 from jitterlab.control.progress import seconds_left
 from jitterlab.control.remote import Remote
@@ -42,7 +43,7 @@ def watch(remote: Remote, session: Session, bench: str) -> LabError | None:
         if report.get("finished"):
             if report["halt"] or "done" not in report:
                 why = report["halt"] or "the runner has gone"
-                return LabError(why, code=report.get("halt_code"))
+                return LabError(why, code=report.get("halt_code") or coded_problems([why])[0].code)
             return None
 
 
