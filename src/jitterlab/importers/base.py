@@ -81,6 +81,8 @@ def refusing_damage(source: Source) -> Iterator[None]:
         yield
     except InputError:
         raise
+    except MemoryError:
+        raise source.error("the file is too large for the memory that is free") from None
     except KeyError as error:
         raise source.truncated(f"{error} is missing") from error
     except (ValueError, TypeError, AttributeError, OverflowError) as error:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gzip
 import hashlib
 import io
+import os
 import re
 import zlib
 from collections.abc import Iterator
@@ -83,13 +84,13 @@ class Source:
 
     def scan(self) -> str:
         """Return the SHA-256 of the unpacked bytes, refusing a damaged or oversized gzip file."""
-        allowed = max(GZIP_RATIO_APPLIES_FROM, MAX_GZIP_RATIO * self.path.stat().st_size)
         digest, size = hashlib.sha256(), 0
         with self.open() as file:
             while block := file.read(MIB):
                 size += len(block)
                 self._check_size(size)
-                if size > allowed:
+                packed = os.lseek(file.fileno(), 0, os.SEEK_CUR)  # So far, to refuse a bomb early.
+                if size > max(GZIP_RATIO_APPLIES_FROM, MAX_GZIP_RATIO * packed):
                     raise self.error(
                         f"the file is too large: it unpacks to over {MAX_GZIP_RATIO} times its"
                         " size; if that is right, unpack it first"
