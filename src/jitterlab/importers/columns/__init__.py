@@ -12,7 +12,7 @@ from jitterlab.importers.columns import aggregates, clock, histogram, names, seq
 from jitterlab.importers.columns.choice import choose_column, choose_unit
 from jitterlab.importers.columns.layout import find_table
 from jitterlab.importers.columns.numbers import UNIT, NumberReader
-from jitterlab.importers.columns.rows import Table
+from jitterlab.importers.columns.rows import Block, Table
 from jitterlab.importers.source import Source
 from jitterlab.store.measurements import Chunk, Outcome, Samples
 
@@ -50,10 +50,12 @@ def latency_columns(source: Source) -> list[str]:
 
 def _chunks(table: Table, index: int, numbers: NumberReader, imported: Imported) -> Iterator[Chunk]:
     times = clock.find(table, index, numbers.decimal, imported.notes)
-    rows = (
-        sequence.Rows(b, numbers.nanoseconds(b.column(index), b.lines), times and times.read(b))
-        for b in table.blocks(imported.notes)
-    )
+
+    def read_rows(block: Block) -> sequence.Rows:
+        values = numbers.nanoseconds(block.column(index), block.lines)
+        return sequence.Rows(block, values, times.read(block) if times else None)
+
+    rows = map(read_rows, table.blocks(imported.notes))
     total = lost = 0
     for chunk in sequence.chunks(table, index, rows, imported.notes):
         is_lost = np.asarray(chunk.outcome) == Outcome.LOST

@@ -46,8 +46,15 @@ class Bare(Source):
             yield first, clean(block) if is_logged else block.replace("^C", "")
 
 
+def _text_matches(lines: pa.Array, pattern: str) -> NDArray[np.bool_]:
+    """`matches`, for a pattern that starts with no digit. Most rows are then not searched."""
+    found = ~np.array(pc.ascii_is_decimal(pc.utf8_slice_codeunits(lines, 0, 1)), bool)
+    found[found] = matches(lines.filter(found), pattern)
+    return found
+
+
 def is_filler(lines: pa.Array) -> NDArray[np.bool_]:
-    return matches(lines, _FILLER) & ~matches(lines, _SPREADSHEET_ERROR)
+    return _text_matches(lines, _FILLER) & ~_text_matches(lines, _SPREADSHEET_ERROR)
 
 
 def _split(lines: list[str], delimiter: str) -> list[list[str]]:
@@ -146,8 +153,9 @@ class Table:
     def _is_footer(self, texts: pa.Array, rows: pa.ListArray) -> NDArray[np.bool_]:
         """Rows of statistics, and prose below a table whose own rows begin with a number."""
         is_odd = (np.diff(rows.offsets) != len(self.header)) | (len(self.header) == 1)
-        is_prose = is_odd & matches(texts, r'^"?[\pL(].*\pL{2}.* ')
-        return matches(texts, _TOTAL) | (is_prose & self.sample[0][0][:1].isdigit())
+        is_prose = is_odd & _text_matches(texts, r'^"?[\pL(].*\pL{2}.* ')
+        is_prose &= self.sample[0][0][:1].isdigit()
+        return np.asarray(_text_matches(texts, _TOTAL) | is_prose)
 
     def _check_open_end(self, block: Block, text: str, notes: list[str]) -> None:
         """A last row without a line end is what editors leave, but also what a full disk does."""
