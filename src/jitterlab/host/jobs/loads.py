@@ -283,15 +283,15 @@ class TrafficServer(Traffic):
 
     def achieved(self, ending: Ending) -> Achievement:
         total = _iperf_report(ending).get("end", {}).get("sum", {})
-        counts = Achievement()
+        carried = Achievement()
         for key in ("packets", "lost_packets"):
             if key in total:
-                counts[key] = total[key]
-        packets, lost = counts.get("packets", 0), counts.get("lost_packets", 0)
+                carried[key] = total[key]
+        packets, lost = carried.get("packets", 0), carried.get("lost_packets", 0)
         least = self.job.get("min_share", DEFAULT_MIN_SHARE)
         if self.job["direction"] == "send" and packets and packets - lost < max(1, least * packets):
             self.complain(f"fell short: {lost} of its {packets} packets did not arrive")
-        return {**counts, "port": self.job["port"]}
+        return {**carried, "port": self.job["port"]}
 
 
 def _barely_ran(ending: Ending) -> bool:
