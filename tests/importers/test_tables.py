@@ -217,6 +217,7 @@ def test_a_bare_histogram_is_read_once_it_has_the_advised_header(read, rows):
         ("us count\n50 1\n51 2\n52 3\n", {}, "ambiguous.*remove column 'count'"),
         ("latency_us,count\n3,4\n5,0.5\n", {}, "line 3: the row is not a bin with counts"),
         ("latency_us,count\n3,4\n>5,7\n", {}, "line 3: '>5'"),
+        ("latency_us,count\nNaN,40\n4,1900\n5,58\n", {}, "line 2: the row is not a bin"),
         ("latency_us,count\n3,0\n5,0\n", {}, "holds no sample"),
         ("seq,rtt_us\n0,5\nseq,rtt_us\n0,6\n", {}, "line 3: the header is repeated"),
         ('n,rtt_us\n0,5\n"1,6\n2,7\n', {}, "line 3: a quote is not closed"),

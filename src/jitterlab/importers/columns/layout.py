@@ -16,7 +16,7 @@ from jitterlab.importers.source import Source
 SAMPLE_ROWS = 300
 MAX_COLUMNS = 1000
 _DELIMITERS = ("\t", ";", "|", ",", SPACES, SINGLE)  # The first wins a tie.
-_VALUE = re.compile(r"(?:^|\s)(?:[-+.]?\d|#\w|[-+]?inf(inity)?\b)", re.IGNORECASE)
+_VALUE = re.compile(r"(?:^|[\s,])(?:[-+.]?\d|#\w|[-+]?inf(inity)?\b)", re.IGNORECASE)
 
 Lines = dict[int, str]  # By their numbers.
 
