@@ -42,7 +42,7 @@ class Capture:
 
 
 def traced_files(folders: Iterable[Path]) -> dict[str, list[Path]]:
-    """What tracing has left in the hosts' parts of a run, by the kind that it is stored as."""
+    """What tracing has left in the hosts' shares of a run, by the kind that it is stored as."""
     paths = sorted(path for folder in folders for path in folder.iterdir())
     return {kind: [p for p in paths if p.name.endswith(end)] for kind, end in _SUFFIXES.items()}
 
