@@ -95,7 +95,7 @@ class LabAction(ActionBase):  # type: ignore[misc]
 
     @property
     def host_name(self) -> str:
-        return str(self._task.delegate_to or self.var("inventory_hostname"))
+        return str(self._task.delegate_to or self.task_vars["inventory_hostname"])
 
     @property
     def home(self) -> str:
@@ -109,7 +109,10 @@ class LabAction(ActionBase):  # type: ignore[misc]
         """One of this host's variables, templated."""
         if name not in self._host_vars:
             return default
-        templar = self._templar.copy_with_new_env(available_variables=self._host_vars)
+        # Ansible leaves the delegating host's name there, which would give us that host's folders.
+        variables = self._host_vars.copy()
+        variables["inventory_hostname"] = self.host_name
+        templar = self._templar.copy_with_new_env(available_variables=variables)
         return plain(templar.template(self._host_vars[name]))
 
     def flag(self, name: str) -> bool:
