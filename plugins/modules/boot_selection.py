@@ -5,7 +5,7 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: boot_selection
 short_description: Boot a kernel and its arguments on trial, and keep them if the host returns
-author: [The jitterlab maintainers]
+author: [The jitterlab maintainers (!UNKNOWN)]
 extends_documentation_fragment: [jitterlab.lab.host, jitterlab.lab.boot]
 description: A trial that fails, or that the controller does not reach, falls back to the old boot.
 attributes:

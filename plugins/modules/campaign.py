@@ -7,7 +7,7 @@ module: campaign
 short_description: Bring a campaign to its next state on the controller
 description:
   - The experiment and stop playbooks show the order, with M(jitterlab.lab.campaign_host).
-author: [The jitterlab maintainers]
+author: [The jitterlab maintainers (!UNKNOWN)]
 attributes:
   check_mode:
     description: Validates the experiment and prints the plan.

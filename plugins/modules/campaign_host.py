@@ -9,7 +9,7 @@ description:
   - Works out on the controller what the host's role in its bench asks of it, and has that done by
     M(jitterlab.lab.claim), M(jitterlab.lab.runner) and M(jitterlab.lab.spool).
   - Every host of a bench must reach a state before any goes on, as the linear strategy ensures.
-author: [The jitterlab maintainers]
+author: [The jitterlab maintainers (!UNKNOWN)]
 attributes:
   check_mode: {description: The task is skipped., support: none}
   diff_mode: {description: Shows the diffs of the modules that it runs., support: full}

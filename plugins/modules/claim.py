@@ -8,7 +8,7 @@ short_description: Reserve a host for one campaign, or give it up
 description:
   - A claim survives a reboot. Claiming fails, naming the holder, if another campaign has the host.
   - Giving a host up ends the campaign's runner. The claim stays while runs wait to be collected.
-author: [The jitterlab maintainers]
+author: [The jitterlab maintainers (!UNKNOWN)]
 extends_documentation_fragment: [jitterlab.lab.host]
 attributes:
   check_mode: {description: Predicts the change., support: full}

@@ -5,7 +5,7 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: kernel_journal
 short_description: Record a kernel's installation, and keep it from becoming the default
-author: [The jitterlab maintainers]
+author: [The jitterlab maintainers (!UNKNOWN)]
 extends_documentation_fragment: [jitterlab.lab.host, jitterlab.lab.boot]
 description: M(jitterlab.lab.kernel_removal) removes the packages that came while it was open.
 attributes:

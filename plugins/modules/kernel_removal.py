@@ -5,7 +5,7 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: kernel_removal
 short_description: Remove the recorded kernels, and give the boot loader its own default back
-author: [The jitterlab maintainers]
+author: [The jitterlab maintainers (!UNKNOWN)]
 extends_documentation_fragment: [jitterlab.lab.host, jitterlab.lab.boot]
 description:
   - The host must run the kernel that was first found.

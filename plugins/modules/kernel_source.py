@@ -5,7 +5,7 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: kernel_source
 short_description: Choose where a host's kernel comes from, and find what is to be installed
-author: [The jitterlab maintainers]
+author: [The jitterlab maintainers (!UNKNOWN)]
 extends_documentation_fragment: [jitterlab.lab.host, jitterlab.lab.boot]
 description:
   - It installs nothing. With O(build), it builds the package on the controller.

@@ -9,7 +9,7 @@ description:
   - The bridge that joins them is in a namespace too, so the machine's own network does not change.
   - The lab stays up while it measures, or while another campaign or live playbook has it.
   - Needs root.
-author: [The jitterlab maintainers]
+author: [The jitterlab maintainers (!UNKNOWN)]
 extends_documentation_fragment: [jitterlab.lab.host]
 attributes:
   check_mode: {description: Predicts the change., support: full}

@@ -6,7 +6,7 @@ DOCUMENTATION = r"""
 module: probe_info
 short_description: Find the probe's source on a host, and the place of its build
 description: Each version of the source has a folder of its own under C(jitterlab_home).
-author: [The jitterlab maintainers]
+author: [The jitterlab maintainers (!UNKNOWN)]
 extends_documentation_fragment: [jitterlab.lab.host]
 attributes:
   check_mode: {description: Does not make the folder., support: full}

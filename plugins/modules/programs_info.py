@@ -6,7 +6,7 @@ DOCUMENTATION = r"""
 module: programs_info
 short_description: Find which programs a host lacks, and the packages that bring them
 description: The role C(jitterlab.lab.packages) installs what this module finds.
-author: [The jitterlab maintainers]
+author: [The jitterlab maintainers (!UNKNOWN)]
 extends_documentation_fragment: [jitterlab.lab.host]
 attributes:
   check_mode: {description: Changes nothing in any mode., support: full}

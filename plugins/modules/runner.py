@@ -8,7 +8,7 @@ short_description: Start or end the detached process that measures a campaign's 
 description:
   - The runner outlives the task. It starts only on a host that M(jitterlab.lab.claim) has reserved.
   - A runner that is ended records the cell that it was in. Another campaign's is left alone.
-author: [The jitterlab maintainers]
+author: [The jitterlab maintainers (!UNKNOWN)]
 extends_documentation_fragment: [jitterlab.lab.host]
 attributes:
   check_mode: {description: Predicts the change., support: full}

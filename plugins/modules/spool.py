@@ -7,7 +7,7 @@ module: spool
 short_description: Read or delete the runs that wait on a host
 description:
   - M(jitterlab.lab.runner) lists them. Delete a run only once its copy has the listed checksums.
-author: [The jitterlab maintainers]
+author: [The jitterlab maintainers (!UNKNOWN)]
 extends_documentation_fragment: [jitterlab.lab.host]
 attributes:
   check_mode: {description: Deletes nothing., support: full}

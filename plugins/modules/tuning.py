@@ -10,7 +10,7 @@ description:
   - A change to the link that Ansible came in by is made on trial, and rolls back unless a new
     connection confirms it.
   - The kernel and its command line are left to the role C(jitterlab.lab.provision).
-author: [The jitterlab maintainers]
+author: [The jitterlab maintainers (!UNKNOWN)]
 extends_documentation_fragment:
   - jitterlab.lab.host
   - jitterlab.lab.tuning

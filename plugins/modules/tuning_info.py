@@ -6,7 +6,7 @@ short_description: Read a host's live kernel against a profile
 description:
   - Without O(profile) or O(settings), it reads against what the host was provisioned with.
   - It refuses a host that is measuring.
-author: [The jitterlab maintainers]
+author: [The jitterlab maintainers (!UNKNOWN)]
 extends_documentation_fragment:
   - jitterlab.lab.host
   - jitterlab.lab.tuning

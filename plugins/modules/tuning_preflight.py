@@ -7,7 +7,7 @@ description:
   - Changes nothing, and fails if the host cannot take the settings or is measuring.
   - A reboot needs the variable C(allow_reboot). In check mode its lack is a warning.
   - Within the role of a section, a variable that is nearly one of the role's is an error.
-author: [The jitterlab maintainers]
+author: [The jitterlab maintainers (!UNKNOWN)]
 extends_documentation_fragment:
   - jitterlab.lab.host
   - jitterlab.lab.tuning

@@ -6,7 +6,7 @@ short_description: Note the packages that tuning installed, or remove them and t
 description:
   - A package is removed with dpkg or rpm, which refuse to take along what has come to depend on it.
   - Results that wait to be collected stay.
-author: [The jitterlab maintainers]
+author: [The jitterlab maintainers (!UNKNOWN)]
 extends_documentation_fragment: [jitterlab.lab.host]
 options:
   packages:

@@ -5,7 +5,7 @@ module: tuning_trial
 short_description: Ask after a change to Ansible's own link, or confirm it
 description:
   - M(jitterlab.lab.tuning) does both by itself, each time through a new connection.
-author: [The jitterlab maintainers]
+author: [The jitterlab maintainers (!UNKNOWN)]
 extends_documentation_fragment: [jitterlab.lab.host]
 options:
   confirm:

@@ -7,7 +7,7 @@ module: vm_lab
 short_description: Start or remove a QEMU guest for each host of the benches
 description:
   - Works on the controller, and builds the cached Debian image if it is missing.
-author: [The jitterlab maintainers]
+author: [The jitterlab maintainers (!UNKNOWN)]
 attributes:
   check_mode: {description: Builds and starts nothing., support: full}
   diff_mode: {description: Shows the state., support: full}
