@@ -117,7 +117,8 @@ class LocalLab:
         path = playbook if isinstance(playbook, Path) else f"playbooks/{playbook}.yml"
         command = [BIN / "ansible-playbook", "-i", self.inventory, path]
         log = self.folder / f"playbook-{len(self._started)}.log"
-        env = {**os.environ, "PYTHONPATH": str(self.checkout / "src"), **self.env}
+        source = {} if self.checkout == REPO else {"PYTHONPATH": str(self.checkout / "src")}
+        env = {**os.environ, **source, **self.env}
         command += ["-e", values, *options]
         self._started.append(Playing(command, log, cwd=self.checkout, env=env))
         return self._started[-1]
