@@ -25,7 +25,7 @@ def _duration(_context: click.Context, _option: click.Parameter, text: str | Non
         raise click.BadParameter(str(error)) from None
 
 
-class _Share(click.ParamType):  # type: ignore[type-arg,unused-ignore]
+class _Proportion(click.ParamType):  # type: ignore[type-arg,unused-ignore]
     """A fraction, written as 0.95 or as 95%."""
 
     name = "share"
@@ -44,14 +44,18 @@ accept_discarded = click.option(
     is_flag=True,
     help="Accept attempts that were thrown away and measured again. They are still named.",
 )
-confidence = click.option("--confidence", type=_Share(), help="[default: 0.95]")
+confidence = click.option("--confidence", type=_Proportion(), help="[default: 0.95]")
 tail = click.option(
     "--tail",
     type=float,
     help="The percentile that stands for the tail. [default: as deep as the data resolves]",
 )
 tolerance = click.option(
-    "--tolerance", type=_Share(), default=0.05, show_default=True, help="Ignore smaller changes."
+    "--tolerance",
+    type=_Proportion(),
+    default=0.05,
+    show_default=True,
+    help="Ignore smaller changes.",
 )
 
 
@@ -74,7 +78,9 @@ def requirement(command: _Command) -> _Command:
     """The parts of a requirement. Each overrides what the runs recorded."""
     options = [
         deadline("the experiment's requirement, or the probe's deadline"),
-        click.option("--max-miss-rate", type=_Share(), help="Misses per slot. [default: 1e-5]"),
+        click.option(
+            "--max-miss-rate", type=_Proportion(), help="Misses per slot. [default: 1e-5]"
+        ),
         click.option("--max-consecutive", type=int, help="The most misses in a row."),
         confidence,
         click.option(

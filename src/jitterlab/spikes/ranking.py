@@ -8,7 +8,7 @@ from typing import Any
 from jitterlab.analysis.cells import group, marks_of, unique
 from jitterlab.errors import InputError
 from jitterlab.spikes.causes import settings_against
-from jitterlab.spikes.spike import Share, Spike, spikes_of
+from jitterlab.spikes.spike import Contribution, Spike, spikes_of
 from jitterlab.store.run import Run
 
 
@@ -44,28 +44,28 @@ def spike_row(spike: Spike) -> dict[str, Any]:
         "marks": marks_of(spike.run),
         "seq": spike.seq,
         "delay_us": spike.delay_ns / 1000,
-        **_share_row(spike, spike.main),
-        "parts": [_share_row(spike, share) for share in spike.shares],
+        **_contribution_row(spike, spike.main),
+        "parts": [_contribution_row(spike, item) for item in spike.contributions],
         "factors": record.factors,
     }
 
 
 def cause_rows(spikes: Sequence[Spike]) -> list[dict[str, Any]]:
     """A row for each host, cause and culprit, over all the spikes' delay."""
-    shares = [(spike, share) for spike in spikes for share in spike.shares]
+    contributions = [(spike, item) for spike in spikes for item in spike.contributions]
     total_ns = sum(spike.delay_ns for spike in spikes)
     rows = []
     for (host, cause, culprit), own in group(
-        shares, lambda pair: (pair[0].host(pair[1].role), pair[1].cause, pair[1].culprit)
+        contributions, lambda pair: (pair[0].host(pair[1].role), pair[1].cause, pair[1].culprit)
     ).items():
-        length_ns = sum(share.length_ns for _, share in own)
+        length_ns = sum(item.length_ns for _, item in own)
         rows.append(
             {
                 "host": host,
-                "cpus": sorted(unique(share.cpu for _, share in own if share.cpu is not None)),
+                "cpus": sorted(unique(item.cpu for _, item in own if item.cpu is not None)),
                 "cause": cause,
                 "culprit": culprit or None,
-                "spikes": sum(share == spike.main for spike, share in own),
+                "spikes": sum(item == spike.main for spike, item in own),
                 "time_us": length_ns / 1000,
                 "share": length_ns / total_ns,
                 "settings": list(settings_against(cause, culprit)),
@@ -74,12 +74,12 @@ def cause_rows(spikes: Sequence[Spike]) -> list[dict[str, Any]]:
     return sorted(rows, key=lambda row: -row["time_us"])
 
 
-def _share_row(spike: Spike, share: Share) -> dict[str, Any]:
+def _contribution_row(spike: Spike, item: Contribution) -> dict[str, Any]:
     return {
-        "host": spike.host(share.role),
-        "role": share.role,
-        "cpu": share.cpu,
-        "cause": share.cause,
-        "culprit": share.culprit or None,
-        "share": share.length_ns / spike.delay_ns,
+        "host": spike.host(item.role),
+        "role": item.role,
+        "cpu": item.cpu,
+        "cause": item.cause,
+        "culprit": item.culprit or None,
+        "share": item.length_ns / spike.delay_ns,
     }

@@ -20,7 +20,7 @@ _SPIN_SLACK = 20
 
 
 @dataclass(frozen=True)
-class Share:
+class Contribution:
     role: str | None
     cpu: int | None
     cause: str
@@ -46,21 +46,21 @@ class Spike:
         return self.captures["client"].delay_ns
 
     @cached_property
-    def shares(self) -> list[Share]:
+    def contributions(self) -> list[Contribution]:
         """The largest first. They add up to the delay."""
         totals: Counter[tuple[str | None, int | None, str, str]] = Counter()
         for step in self.steps:
             totals[step.role, step.cpu, step.cause, step.culprit] += step.length_ns
-        return [Share(*key, length_ns) for key, length_ns in totals.most_common()]
+        return [Contribution(*key, length_ns) for key, length_ns in totals.most_common()]
 
     @property
-    def main(self) -> Share:
+    def main(self) -> Contribution:
         """The largest culprit of the cause, on one host, that took the longest."""
         totals: Counter[tuple[str | None, str]] = Counter()
-        for share in self.shares:
-            totals[share.role, share.cause] += share.length_ns
+        for item in self.contributions:
+            totals[item.role, item.cause] += item.length_ns
         ((worst, _),) = totals.most_common(1)
-        return next(share for share in self.shares if (share.role, share.cause) == worst)
+        return next(item for item in self.contributions if (item.role, item.cause) == worst)
 
     def host(self, role: str | None) -> str | None:
         name: str | None = self.run.record.proof.get(role or "", {}).get("host", role)
