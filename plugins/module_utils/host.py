@@ -51,6 +51,7 @@ class HostModule(AnsibleModule):  # type: ignore[misc]
         os.umask(0o022)
         bundle = self._unpack()
         sys.path.insert(0, str(bundle))
+        sys.dont_write_bytecode = False  # Compiling it for each task takes a board seconds.
         from jitterlab.common.boot_id import boot_id
         from jitterlab.common.errors import LabError
         from jitterlab.host.api import Host
