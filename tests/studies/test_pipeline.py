@@ -36,6 +36,7 @@ def stages_run(output):
     return [line.split("'")[1].rpartition(":")[2] for line in lines]
 
 
+@pytest.mark.timeout(1500)
 def test_a_fresh_clone_reproduces_the_committed_results(run, repo, tmp_path):
     if not (repo / ".git").exists():
         pytest.skip("needs a git checkout")
