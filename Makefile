@@ -9,13 +9,14 @@ PYTEST_AS_ROOT := $(AS_ROOT) $(BIN)/pytest -p no:cacheprovider $(PYTEST_ARGS)
 SCRIPTS := .ci/run setup/demo setup/sanity setup/system-packages setup/with-sudo
 MAKEFLAGS += --no-print-directory
 
-WITH_ROOT := demo test test-vm test-vm-all bench
+WITH_ROOT := demo test test-slow test-vm test-vm-all bench
 .PHONY: help setup setup-test setup-vm setup-bench lint fuzz lock reference notebook clean $(WITH_ROOT) $(WITH_ROOT:%=do-%)
 .NOTPARALLEL:
 
 help:
 	@echo "make demo         set up, measure on the local lab, write the report"
 	@echo "make test         set up, lint, type-check, test"
+	@echo "make test-slow    the longer fault and stop tests on the local lab"
 	@echo "make test-vm      the guest tests that CI runs; test-vm-all: all of them"
 	@echo "make bench        speed, as ratios within one run (BENCH=NAME for one of bench/)"
 	@echo "make fuzz         fuzz the packet and sample-file parsers, FUZZ_SECONDS (600) each"
@@ -68,8 +69,11 @@ lint: setup-test
 
 do-test: lint
 	$(MAKE) -C responder test test-sanitize
-	pytest -n 2 -m "not vm and not lab" $(PYTEST_ARGS)
-	$(PYTEST_AS_ROOT) -n 2 -m "lab and not vm"
+	pytest -n 2 --dist worksteal -m "not vm and not lab" $(PYTEST_ARGS)
+	$(PYTEST_AS_ROOT) -n 2 --dist worksteal -m "lab and not vm and not slow"
+
+do-test-slow: setup-test
+	$(PYTEST_AS_ROOT) -n 2 --dist worksteal -m slow
 
 do-test-vm: setup-vm
 	$(PYTEST_AS_ROOT) -m vm_ci

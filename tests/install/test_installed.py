@@ -67,7 +67,7 @@ def new_environment(folder, requirement):
 
 
 @pytest.mark.lab
-@pytest.mark.parametrize("origin", ["wheel", "git"])
+@pytest.mark.parametrize("origin", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
 def test_the_main_job_runs_from_an_installed_package(source, tmp_path, origin):
     requirement = f"git+file://{source}"
     if origin == "wheel":  # By way of the source distribution.

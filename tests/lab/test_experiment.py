@@ -93,6 +93,7 @@ def test_check_mode_only_prints_the_plan(lab):
     lab.assert_gone()
 
 
+@pytest.mark.slow
 def test_the_lab_is_removed_after_a_failure(lab):
     lab.experiment("duration: 1s")
     output = lab.run(succeeds=False, responder_binary=str(lab.folder / "absent"))
@@ -142,6 +143,7 @@ def test_loads_that_fail_or_are_refused(lab):
     lab.assert_gone()
 
 
+@pytest.mark.slow
 def test_a_users_own_loop_runs_in_the_probes_place(lab):
     lab.experiment("""
         probe: {mode: command, priority: 20, cpu: 0}
@@ -179,6 +181,7 @@ while True:
 """
 
 
+@pytest.mark.slow
 def test_unmanaged_peers_one_host_benches_and_direct_ipv6_links(lab):
     benches = numbered_benches(3)
     lab.use_benches(benches)
@@ -218,6 +221,7 @@ def test_unmanaged_peers_one_host_benches_and_direct_ipv6_links(lab):
     assert lab.namespaces() == []
 
 
+@pytest.mark.slow
 def test_rank_puts_priority_above_a_setting_that_does_nothing(lab):
     """A socket priority cannot matter to a loop that sends nothing."""
     (lab.folder / "profiles").mkdir()

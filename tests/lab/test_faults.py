@@ -94,6 +94,7 @@ def test_controller_killed_while_measuring(lab):
     assert {path.name for path in (lab.data / "raw").iterdir()} == {"c", campaign.name}
 
 
+@pytest.mark.slow
 def test_controller_killed_while_collecting(lab):
     with_relay(lab)
     lab.experiment(THREE_CELLS)
@@ -131,6 +132,7 @@ def test_corrupted_transfer(lab):
     ],
     ids=["runner", "servers-runner", "responder", "load"],
 )
+@pytest.mark.slow
 def test_process_killed(lab, host, word, cause):
     daemon = "[sh, -c, 'setsid sleep 300 & exec sleep 417']"
     lab.experiment(
@@ -145,6 +147,7 @@ def test_process_killed(lab, host, word, cause):
     rerun_completes(lab, cause, measured)
 
 
+@pytest.mark.slow
 def test_link_cut(lab):
     lab.experiment(THREE_CELLS)
     playing = lab.start(jitterlab_patience_seconds=10)
@@ -155,6 +158,7 @@ def test_link_cut(lab):
     rerun_completes(lab, "server: the link went down", measured)
 
 
+@pytest.mark.slow
 def test_full_disk_on_a_host(lab):
     lab.experiment(THREE_CELLS)
     with small_disk(lab.home / "hosts/client") as disk:
@@ -169,6 +173,7 @@ def test_full_disk_on_a_host(lab):
         rerun_completes(lab, "No space left", measured)
 
 
+@pytest.mark.slow
 def test_full_disk_on_the_controller(lab):
     lab.experiment(THREE_CELLS)
     with small_disk(lab.data) as disk:
@@ -183,6 +188,7 @@ def test_full_disk_on_the_controller(lab):
         rerun_completes(lab, measured=measured)
 
 
+@pytest.mark.slow
 def test_a_second_campaign_is_told_who_holds_the_host_and_stop_keeps_what_there_is(lab):
     lab.experiment("seed: 1\nprobe: {mode: cycle}\nmatrix: {duration: [1s, 5m]}")
     first = lab.start()
@@ -202,6 +208,7 @@ def test_a_second_campaign_is_told_who_holds_the_host_and_stop_keeps_what_there_
 
 
 @pytest.mark.parametrize("sharing", ["each", "shared"])
+@pytest.mark.slow
 def test_a_failed_bench_does_not_stop_the_others(lab, sharing):
     lab.use_benches(numbered_benches(3))
     lab.experiment(f"benches: {sharing}\ncount: 100\nmatrix: {{size: [64, 100, 200, 300]}}")

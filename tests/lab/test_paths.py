@@ -63,6 +63,7 @@ def can(*arguments, option=None):
         return False
 
 
+@pytest.mark.slow
 def test_the_fast_paths_are_measured_where_the_host_has_them(lab):
     del lab.vars["responder_binary"]  # The role builds it, with libxdp if that is installed.
     lab.experiment("""

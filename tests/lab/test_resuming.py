@@ -64,6 +64,7 @@ def test_a_retry_after_a_fault_needs_accepting_and_one_after_a_stop_does_not(lab
     assert killed.run in output
 
 
+@pytest.mark.slow
 def test_a_host_that_forgets_its_runs_leaves_a_discarded_attempt(lab):
     lab.experiment("probe: {mode: cycle}\nduration: 4s")
     playing = lab.start()

@@ -34,6 +34,7 @@ def assert_cut_run_kept(lab):
     lab.assert_gone()
 
 
+@pytest.mark.slow
 def test_the_live_playbook_finishes_first(lab):
     lab.experiment(SOAK)
     live = lab.start()
@@ -58,6 +59,7 @@ def test_the_stop_playbook_finishes_first(lab):
     assert_cut_run_kept(lab)
 
 
+@pytest.mark.slow
 def test_a_stop_before_the_hosts_are_claimed_holds_and_the_rerun_measures(lab):
     lab.experiment("count: 100")
     live = lab.start()

@@ -23,7 +23,10 @@ def released(tmp_path):
     return tmp_path / "released"
 
 
-@pytest.mark.parametrize("measuring", [True, False], ids=["measuring", "waiting"])
+@pytest.mark.parametrize(
+    "measuring",
+    [pytest.param(True, id="measuring"), pytest.param(False, id="waiting", marks=pytest.mark.slow)],
+)
 def test_its_runs_are_collected_and_none_is_repeated(lab, released, measuring):
     lab.experiment("count: 300\nmatrix: {size: [64, 100]}")
     lab.checkout = released

@@ -8,7 +8,7 @@ import jitterlab
 from support.guests import running_lab
 from support.tuning import whole_state
 
-pytestmark = [pytest.mark.vm, pytest.mark.vm_ci]
+pytestmark = pytest.mark.vm
 
 SUDO = {"ansible_user": "operator1", "ansible_become": True, "ansible_become_password": "for-sudo"}
 SU = SUDO | {"ansible_become_method": "su", "ansible_become_password": "for-su"}
