@@ -1,6 +1,7 @@
 """Check mode, diffs, environment, become, delegate_to and no_log, over SSH as an ordinary user."""
 
 import json
+import re
 
 import pytest
 
@@ -40,9 +41,9 @@ def test_check_mode_says_what_would_change_and_changes_nothing(lab):
     first = whole_state(lab["client"])
     shown = lab.playbook("provision", "--check", "--diff", profile="rt-isolation", **SUDO).output
     added = "\n".join(line for line in shown.splitlines() if line.startswith("+"))
-    assert "linux-image-rt-amd64" in shown
+    assert "linux-image-rt-amd64" in added
     assert "would reboot" in shown
-    assert "isolcpus" in added
+    assert "kernel: the new kernel" in added
     assert "irq_cpu" in added
     assert whole_state(lab["client"]) == first
 
@@ -59,8 +60,8 @@ def test_a_role_becomes_root_by_sudo_or_su(lab, tmp_path):
 
     done = play(lab, tmp_path, "sysctl", wanted, "--diff")
     assert not done.returncode, done.output
-    assert f"-sysctl.vm.swappiness: {first}" in done.output
-    assert "+sysctl.vm.swappiness: 17" in done.output
+    diff = re.findall(r"(?m)^([-+]) +sysctl.vm.swappiness: '?(\d+)", done.output)
+    assert diff == [("-", first.strip()), ("+", "17")], done.output
     assert guest.ssh(SWAPPINESS) == "17\n"
 
     undone = play(lab, tmp_path, "sysctl", {"sysctl_settings": {}}, become=SU)
