@@ -14,14 +14,15 @@ import time
 from pathlib import Path
 from typing import Any
 
+from ruamel.yaml import YAML
+
 from jitterlab.resources import collection_root
 from jitterlab.store.record import read_records
-from jitterlab.yamlfile import read_mapping
 
 
 def run_campaign(folder: Path, name: str, experiment: dict[str, Any], benches: int = 1) -> float:
     """The wall time of one whole playbook run."""
-    inventory = read_mapping(collection_root() / "inventory/local/hosts.yml")
+    inventory = YAML(typ="safe").load(collection_root() / "inventory/local/hosts.yml")
     roles = ("client", "server")
     inventory["all"]["vars"]["benches"] = {
         f"b{n}": {
