@@ -6,7 +6,8 @@ import re
 import pytest
 
 from jitterlab.common.catalog import reference
-from jitterlab.common.catalog.settings import SETTINGS, KernelFile, Setting, section_of
+from jitterlab.common.catalog.entry import KernelFile, Setting
+from jitterlab.common.catalog.settings import SETTINGS, section_of
 from jitterlab.common.catalog.values import Switch
 from jitterlab.errors import InputError
 from jitterlab.host.tuning import cell, guards, journal, live, system

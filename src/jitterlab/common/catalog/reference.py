@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from jitterlab.common import units
+from jitterlab.common.catalog.entry import Section, Setting
 from jitterlab.common.catalog.probe import MODES, OPTIONS, Option
-from jitterlab.common.catalog.settings import SETTINGS, Section, Setting
+from jitterlab.common.catalog.settings import SETTINGS
 from jitterlab.common.catalog.transports import TRANSPORTS
 
 _SECTIONS: dict[Section, tuple[str, str]] = {

@@ -3,69 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
-from typing import Any, Literal, NamedTuple
+from collections.abc import Mapping
+from typing import Any
 
-from jitterlab.common.bare import meant
 from jitterlab.common.catalog import values
-from jitterlab.common.catalog.network import OFFLOADS, QDISCS
+from jitterlab.common.catalog.card import CARD
+from jitterlab.common.catalog.entry import Family, KernelFile, Section, Setting
 from jitterlab.common.catalog.probe import OPTIONS
-from jitterlab.common.catalog.values import CPU, CPUS, RATE, Choice, Switch, Time, Value, Whole
+from jitterlab.common.catalog.values import CPUS, Choice, Switch, Time, Value
 from jitterlab.common.errors import InputError, brief, unknown_name
 
 Settings = dict[str, Any]
 """Checked values by their settings' names. ``None`` means as first found."""
-Section = Literal["probe", "boot", "nic", "qdisc", "sysctl", "cpuset", "irq"]
-"""The probe's own process, what takes a reboot, or the role that owns a live setting."""
 
 _MAX_PATH = 512
 _MAX_PATTERNS = 4
 """Links in /sys lead in circles, so each further pattern multiplies the matches."""
-
-
-class KernelFile(NamedTuple):
-    """Where a setting's value is written, and read back."""
-
-    path: str
-    """A glob. ``{member}`` is a family's member as a path, and ``{isolated}`` each isolated CPU."""
-    form: Literal["text", "nanoseconds", "cpu list", "cpu mask"] = "text"
-    switch: tuple[str, str] = ("0", "1")
-    """What false and true are written as."""
-    absent: str | None = None
-    """What it means that the host has no such file."""
-    only_if: str | None = None
-    """A match is passed over if this file beside it is empty."""
-    implies: tuple[tuple[str, int | str], ...] = ()
-    """Other settings with their values, without which the kernel refuses this one."""
-
-
-class Family(NamedTuple):
-    pattern: str
-    """What a member's name matches."""
-    example: str
-    spell: Callable[[str], str] = str
-    """Gives a member its one spelling."""
-
-
-class Setting(NamedTuple):
-    name: str
-    """A family's ends in a word in capitals, which stands for the member."""
-    section: Section
-    value: Value
-    meaning: str
-    file: KernelFile | None = None
-    """With it, the host needs no code for the setting."""
-    family: Family | None = None
-    default: str | None = None
-
-    def member(self, name: str) -> str:
-        """What follows the family's prefix in ``name``."""
-        return name.removeprefix(self.name.rpartition(".")[0] + ".")
-
-    def check(self, name: str, value: Any) -> Any:
-        if isinstance(self.value, values.AsTyped):
-            return self.value.check_member(self.member(name), value)
-        return self.value.check([*map(meant, value)] if isinstance(value, list) else meant(value))
 
 
 def _sysfs_path(typed: str) -> str:
@@ -133,43 +86,7 @@ SETTINGS = {setting.name: setting for setting in (
             "Confines systemd's top-level cgroups, and so every login, service and load, to the "
             "housekeeping CPUs"),
 
-    Setting("irq_cpu", "irq", CPU, "Pins the probe's interrupts"),
-    Setting("irq_priority", "irq", Whole(1, 99),
-            "Their threads' SCHED_FIFO priority. A stock kernel has no such threads without "
-            "`cmdline.threadirqs`"),
-    Setting("other_irq_cpus", "irq", CPUS,
-            "Keeps all other interrupts, and new ones, within these"),
-    Setting("irqbalance", "irq", Switch(only=False),
-            "Stops irqbalance. `irq_cpu` and `other_irq_cpus` imply it"),
-
-    Setting("nic.channels", "nic", Whole(1, 4096),
-            "Queues. A qdisc that needs three implies at least that"),
-    *(Setting(f"nic.coalesce.{name}", "nic", Whole(0, 10**6), "Interrupt coalescing")
-      for name in ("rx-usecs", "tx-usecs", "rx-frames", "tx-frames")),
-    *(Setting(f"nic.coalesce.{name}", "nic", Switch(), "Adaptive coalescing")
-      for name in ("adaptive-rx", "adaptive-tx")),
-    Setting("nic.eee", "nic", Switch(), "Energy-Efficient Ethernet"),
-    *(Setting(f"nic.offload.{name}", "nic", Switch(), "An offload, as `ethtool -K` names it")
-      for name in OFFLOADS if name != "ntuple"),
-    Setting("nic.steering", "nic", Choice("peer", "vlan"),
-            "Receives on queue 0 the peer's UDP and TCP, or frames with the probe's VLAN priority. "
-            "Cards differ in which they can match"),
-    Setting("nic.vlan", "nic", Whole(1, 4094),
-            "Carries what passes between client and server on this VLAN. Both ends need it. Other "
-            "traffic stays untagged"),
-    Setting("nic.vlan_priority_map", "nic", values.PRIORITY_MAP,
-            "Socket priority to VLAN priority. By default one to one"),
-
-    Setting("qdisc", "qdisc", Choice(*QDISCS), "The [queueing discipline](profiles.md#queueing)"),
-    Setting("qdisc.bulk_rate", "qdisc", RATE, "The limit of `prio`'s bulk class. By default none"),
-    Setting("qdisc.reserved_rate", "qdisc", RATE, "What `cbs` shapes the first class to",
-            default="20%"),
-    Setting("qdisc.delta", "qdisc", Time("1us", "1s"), "How early `etf` hands a packet on",
-            default="300us"),
-    Setting("qdisc.cycle", "qdisc", Time("10us", "1s"), "The length of `taprio`'s schedule",
-            default="1ms"),
-    Setting("qdisc.window", "qdisc", Time("1us", "1s"),
-            "How long `taprio` opens the timed class in each cycle", default="250us"),
+    *CARD,
 )}
 # fmt: on
 

@@ -6,7 +6,8 @@ import os
 import re
 from collections.abc import Iterator
 
-from jitterlab.common.catalog.settings import SETTINGS, KernelFile, Section, entry, in_section
+from jitterlab.common.catalog.entry import KernelFile, Section
+from jitterlab.common.catalog.settings import SETTINGS, entry, in_section
 from jitterlab.common.cpulists import format_list
 from jitterlab.common.errors import InputError, brief, unknown_name
 from jitterlab.common.units import parse_duration

@@ -1,0 +1,50 @@
+"""The settings of the test link's card: its interrupts, its queues and its qdisc."""
+
+from __future__ import annotations
+
+from jitterlab.common.catalog import values
+from jitterlab.common.catalog.entry import Setting
+from jitterlab.common.catalog.network import OFFLOADS, QDISCS
+from jitterlab.common.catalog.values import CPU, CPUS, RATE, Choice, Switch, Time, Whole
+
+# fmt: off
+CARD = (
+    Setting("irq_cpu", "irq", CPU, "Pins the probe's interrupts"),
+    Setting("irq_priority", "irq", Whole(1, 99),
+            "Their threads' SCHED_FIFO priority. A stock kernel has no such threads without "
+            "`cmdline.threadirqs`"),
+    Setting("other_irq_cpus", "irq", CPUS,
+            "Keeps all other interrupts, and new ones, within these"),
+    Setting("irqbalance", "irq", Switch(only=False),
+            "Stops irqbalance. `irq_cpu` and `other_irq_cpus` imply it"),
+
+    Setting("nic.channels", "nic", Whole(1, 4096),
+            "Queues. A qdisc that needs three implies at least that"),
+    *(Setting(f"nic.coalesce.{name}", "nic", Whole(0, 10**6), "Interrupt coalescing")
+      for name in ("rx-usecs", "tx-usecs", "rx-frames", "tx-frames")),
+    *(Setting(f"nic.coalesce.{name}", "nic", Switch(), "Adaptive coalescing")
+      for name in ("adaptive-rx", "adaptive-tx")),
+    Setting("nic.eee", "nic", Switch(), "Energy-Efficient Ethernet"),
+    *(Setting(f"nic.offload.{name}", "nic", Switch(), "An offload, as `ethtool -K` names it")
+      for name in OFFLOADS if name != "ntuple"),
+    Setting("nic.steering", "nic", Choice("peer", "vlan"),
+            "Receives on queue 0 the peer's UDP and TCP, or frames with the probe's VLAN priority. "
+            "Cards differ in which they can match"),
+    Setting("nic.vlan", "nic", Whole(1, 4094),
+            "Carries what passes between client and server on this VLAN. Both ends need it. Other "
+            "traffic stays untagged"),
+    Setting("nic.vlan_priority_map", "nic", values.PRIORITY_MAP,
+            "Socket priority to VLAN priority. By default one to one"),
+
+    Setting("qdisc", "qdisc", Choice(*QDISCS), "The [queueing discipline](profiles.md#queueing)"),
+    Setting("qdisc.bulk_rate", "qdisc", RATE, "The limit of `prio`'s bulk class. By default none"),
+    Setting("qdisc.reserved_rate", "qdisc", RATE, "What `cbs` shapes the first class to",
+            default="20%"),
+    Setting("qdisc.delta", "qdisc", Time("1us", "1s"), "How early `etf` hands a packet on",
+            default="300us"),
+    Setting("qdisc.cycle", "qdisc", Time("10us", "1s"), "The length of `taprio`'s schedule",
+            default="1ms"),
+    Setting("qdisc.window", "qdisc", Time("1us", "1s"),
+            "How long `taprio` opens the timed class in each cycle", default="250us"),
+)
+# fmt: on
