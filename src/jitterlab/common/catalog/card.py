@@ -13,6 +13,10 @@ CARD = (
     Setting("irq_priority", "irq", Whole(1, 99),
             "Their threads' SCHED_FIFO priority. A stock kernel has no such threads without "
             "`cmdline.threadirqs`"),
+    Setting("napi_cpu", "irq", CPU,
+            "Pins the card's NAPI threads, which `nic.napi.threaded` makes. By default `irq_cpu`"),
+    Setting("napi_priority", "irq", Whole(1, 99),
+            "Their SCHED_FIFO priority. By default `irq_priority`"),
     Setting("other_irq_cpus", "irq", CPUS,
             "Keeps all other interrupts, and new ones, within these"),
     Setting("irqbalance", "irq", Switch(only=False),
@@ -24,7 +28,20 @@ CARD = (
       for name in ("rx-usecs", "tx-usecs", "rx-frames", "tx-frames")),
     *(Setting(f"nic.coalesce.{name}", "nic", Switch(), "Adaptive coalescing")
       for name in ("adaptive-rx", "adaptive-tx")),
+    *(Setting(f"nic.ring.{name}", "nic", Whole(1, 2**20), "Descriptors in each ring")
+      for name in ("rx", "tx")),
+    Setting("nic.pause.autoneg", "nic", Switch(),
+            "Whether pause frames are negotiated. `nic.pause.rx` and `.tx` imply that they are not"),
+    Setting("nic.pause.rx", "nic", Switch(), "Obeys pause frames"),
+    Setting("nic.pause.tx", "nic", Switch(), "Sends pause frames"),
     Setting("nic.eee", "nic", Switch(), "Energy-Efficient Ethernet"),
+    Setting("nic.aspm", "nic", Switch(), "The power saving states of the card's PCIe link"),
+    Setting("nic.napi.threaded", "nic", Switch(),
+            "Receives in a kernel thread for each queue, in place of a softirq"),
+    Setting("nic.napi.defer_hard_irqs", "nic", Whole(0, 2**31 - 1),
+            "Empty polls before the card may interrupt again. It needs `gro_flush_timeout`"),
+    Setting("nic.napi.gro_flush_timeout", "nic", Time("0", "1s"),
+            "The time between those polls, and so how long a packet may wait"),
     *(Setting(f"nic.offload.{name}", "nic", Switch(), "An offload, as `ethtool -K` names it")
       for name in OFFLOADS if name != "ntuple"),
     Setting("nic.steering", "nic", Choice("peer", "vlan"),
@@ -46,5 +63,7 @@ CARD = (
             default="1ms"),
     Setting("qdisc.window", "qdisc", Time("1us", "1s"),
             "How long `taprio` opens the timed class in each cycle", default="250us"),
+    Setting("qdisc.offload", "qdisc", Switch(only=True),
+            "Has the card carry out `etf` or `taprio`, by its own clock"),
 )
 # fmt: on
