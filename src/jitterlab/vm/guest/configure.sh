@@ -24,6 +24,7 @@ modules() {
 		'net/bluetooth/*' 'net/mac80211/*' 'net/wireless/*' 'net/sunrpc/*' 'net/ceph/*'
 	modules 'drivers/virtio/*' 'drivers/block/virtio_blk*' 'drivers/net/virtio_net*' \
 		'drivers/net/net_failover*' 'drivers/net/veth*' 'drivers/net/dummy*' 'drivers/uio/*' \
+		'drivers/net/ethernet/intel/e1000e/*' 'drivers/ptp/ptp.*' 'drivers/pps/pps_core*' \
 		'fs/ext4/*' 'fs/jbd2/*' 'fs/mbcache*' 'fs/autofs/*' |
 		sed s/exclude/include/
 } | put etc/dpkg/dpkg.cfg.d/lab-guest
@@ -87,6 +88,30 @@ WatchdogSec=0
 END
 done
 
+# Ansible sends each module's libraries as zipped source. Compiling them again for every task is
+# half of what an emulated task takes.
+echo 'import lab_guest_bytecode' | put usr/lib/python3/dist-packages/lab_guest_bytecode.pth
+put usr/lib/python3/dist-packages/lab_guest_bytecode.py <<'END'
+import _imp, marshal, os, zipimport
+
+def cached(name, source, compile_source=zipimport._compile_source):
+    path = f"/var/cache/lab-guest/{os.geteuid()}-{_imp.source_hash(0, source).hex()}"
+    try:
+        with open(path, "rb") as file:
+            return marshal.loads(file.read())
+    except (OSError, EOFError, ValueError):
+        code = compile_source(name, source)
+    try:
+        with open(path, "wb") as file:
+            file.write(marshal.dumps(code))
+    except OSError:
+        pass
+    return code
+
+zipimport._compile_source = cached
+END
+install -d -m 1777 var/cache/lab-guest
+
 put etc/modules-load.d/lab-guest.conf <<'END'
 virtio_net
 END
@@ -97,6 +122,7 @@ put usr/local/sbin/lab-guest-identity <<'END'
 set -eu
 read -r name links </sys/class/dmi/id/product_serial
 echo "$name" >/proc/sys/kernel/hostname
+! grep -qs 0x10d3 /sys/bus/pci/devices/*/device || modprobe e1000e
 for link in $links; do
 	ip address replace "${link#*=}" dev "${link%=*}"
 	ip link set "${link%=*}" up
