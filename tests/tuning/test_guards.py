@@ -75,6 +75,7 @@ def test_qdisc_of_the_hosts_own_is_not_destroyed(fake):
 
 def test_governor_that_is_not_offered(fake):
     fake.put(f"{CPU}/cpufreq/policy0/scaling_available_governors", "performance powersave")
+    fake.put(f"{CPU}/cpufreq/policy0/affected_cpus", "0 1 2 3")
     found = cell.obstacles(fake.host, {"power.governor": "performace"}, CONTEXT)
     assert "did you mean 'performance'" in found[0]
 

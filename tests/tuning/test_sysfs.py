@@ -45,22 +45,22 @@ def files(fake):
 @pytest.mark.parametrize("section", ["sysctl", "irq", "nic", "qdisc", "cpuset"])
 def test_a_new_setting_is_one_entry(fake, monkeypatch, section):
     file = KernelFile(f"{CPU}/*_pstate/no_turbo", switch=("1", "0"), absent="no turbo switch")
-    entry = Setting("power.turbo", section, Switch(), "Lets CPUs run over their base clock", file)
+    entry = Setting("power.sprint", section, Switch(), "Lets CPUs run over their base clock", file)
     monkeypatch.setitem(SETTINGS, entry.name, entry)
-    wanted, path = {"power.turbo": "off"}, f"{CPU}/intel_pstate/no_turbo"
+    wanted, path = {"power.sprint": "off"}, f"{CPU}/intel_pstate/no_turbo"
 
-    assert section_of("power.turbo") == section
-    with pytest.raises(InputError, match="turbo: expected true or false, not 'fast'"):
-        check_settings({"power.turbo": "fast"})
+    assert section_of("power.sprint") == section
+    with pytest.raises(InputError, match="sprint: expected true or false, not 'fast'"):
+        check_settings({"power.sprint": "fast"})
     assert live.read(fake.host, target(wanted))[0]["note"] == "no turbo switch"
     fake.put(path, 0)
-    assert states(fake, wanted) == {"power.turbo": "drifted"}
-    assert live.apply(fake.host, target(wanted)) == ["power.turbo"]
-    assert (system.read(path), states(fake, wanted)) == ("1", {"power.turbo": "applied"})
+    assert states(fake, wanted) == {"power.sprint": "drifted"}
+    assert live.apply(fake.host, target(wanted)) == ["power.sprint"]
+    assert (system.read(path), states(fake, wanted)) == ("1", {"power.sprint": "applied"})
     assert live.apply(fake.host, target(wanted)) == []
     live.apply(fake.host, target({}))
     assert system.read(path) == "0"
-    assert f"| `power.turbo` | true or false | {entry.meaning}. " in reference.page()
+    assert f"| `power.sprint` | true or false | {entry.meaning}. " in reference.page()
 
 
 @pytest.mark.parametrize(

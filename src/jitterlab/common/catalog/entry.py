@@ -23,8 +23,6 @@ class KernelFile(NamedTuple):
     """What false and true are written as."""
     absent: str | None = None
     """What it means that the host has no such file."""
-    only_if: str | None = None
-    """A match is passed over if this file beside it is empty."""
     implies: tuple[tuple[str, int | str], ...] = ()
     """Other settings with their values, without which the kernel refuses this one."""
 

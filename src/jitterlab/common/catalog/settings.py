@@ -10,6 +10,7 @@ from jitterlab.common.catalog import values
 from jitterlab.common.catalog.card import CARD
 from jitterlab.common.catalog.entry import Family, KernelFile, Section, Setting
 from jitterlab.common.catalog.probe import OPTIONS
+from jitterlab.common.catalog.system import SYSTEM
 from jitterlab.common.catalog.values import CPUS, Choice, Switch, Time, Value
 from jitterlab.common.errors import InputError, brief, unknown_name
 
@@ -73,14 +74,7 @@ SETTINGS = {setting.name: setting for setting in (
                        implies=(("sysctl.kernel.sched_rt_runtime_us", -1),))),
     Setting("workqueue_cpus", "sysctl", CPUS, "Where unbound kernel work runs",
             KernelFile("/sys/devices/virtual/workqueue/cpumask", "cpu mask")),
-    Setting("power.governor", "sysctl",
-            values.Matching(r"[a-z_]+", "a governor's name, such as performance"),
-            "The cpufreq governor of every CPU",
-            # The policy of an offline CPU stays listed, but cannot be read.
-            KernelFile("/sys/devices/system/cpu/cpufreq/policy*/scaling_governor",
-                       absent="no CPU frequency driver", only_if="affected_cpus")),
-    Setting("power.max_idle_latency", "sysctl", Time("0", "1s"),
-            "Disables the idle states that take longer to leave, and enables the others"),
+    *SYSTEM,
 
     Setting("shield", "cpuset", Switch(only=True),
             "Confines systemd's top-level cgroups, and so every login, service and load, to the "

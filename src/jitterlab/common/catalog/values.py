@@ -8,13 +8,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from fractions import Fraction
 from functools import cache
 from typing import Any
 
 from jitterlab.common import cpulists
 from jitterlab.common.bare import Bare, as_typed, meant
-from jitterlab.common.errors import InputError, unknown_name
-from jitterlab.common.units import format_duration, parse_duration, parse_rate
+from jitterlab.common.errors import InputError, brief, unknown_name
+from jitterlab.common.units import comma_hint, format_duration, parse_duration, parse_rate
 
 _MAX_CPU_LIST = 4096
 _SWITCH_WORDS = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
@@ -116,6 +117,26 @@ def _rate(value: Any) -> int | str:
     return parse_rate(value)
 
 
+def parse_frequency(value: object) -> int:
+    """Turn ``2.4GHz`` or ``800 MHz`` into kHz."""
+    match = re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]{1,9})?) ?([kmg])hz", str(value).strip().lower())
+    khz = Fraction(match[1]) * 1000 ** "kmg".index(match[2]) if match else 0
+    if khz % 1 or not 10**3 <= khz <= 10**8:
+        advice = comma_hint(value) or "; write it as in 2.4GHz or 800MHz, or lowest or highest"
+        raise InputError(f"'{brief(value)}' is not a CPU's clock{advice}")
+    return int(khz)
+
+
+def format_frequency(khz: int) -> str:
+    return f"{khz / 1000:.3f}".rstrip("0").rstrip(".") + "MHz"
+
+
+def _frequency(value: Any) -> str:
+    if value in ("lowest", "highest"):
+        return str(value)
+    return format_frequency(parse_frequency(value))
+
+
 def _cpus(value: Any) -> str:
     if isinstance(value, str) and value[:1].isalpha():
         return str(Choice(*cpulists.GROUPS).check(value))
@@ -190,6 +211,7 @@ def _priority_map(value: Any) -> str:
 
 _LINE = Matching(r"[ -~]+", "a whole number or a line of text")
 RATE = Value("a bit rate, or a share of the link's", _rate)
+FREQUENCY = Value("a clock such as `2.4GHz`, `lowest` or `highest`", _frequency)
 CPUS = Value("CPUs", _cpus)
 CPU = Value("a CPU", _cpu)
 PRIORITY_MAP = Value('pairs, as in `"4:6 3:5"`', _priority_map)

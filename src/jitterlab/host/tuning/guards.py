@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from jitterlab.common.errors import InputError, unknown_name
+from jitterlab.common.errors import InputError
 from jitterlab.common.messages.tuning import CONTROLLER_REFUSAL
 from jitterlab.host import lock
 from jitterlab.host.api import Host
@@ -35,7 +35,7 @@ def obstacles(host: Host, target: Target) -> list[str]:
     if target.settings and (refusal := controller(host, target)):
         return refusal
     found: list[str] = []
-    for check in (_cpus(target), _link(host, target), _governor(target)):
+    for check in (_cpus(target), _link(host, target)):
         try:
             found.extend(check)
         except InputError as error:
@@ -86,13 +86,6 @@ def _cpus(target: Target) -> Iterator[str]:
             named = layout.resolve(f"cmdline.{name}", listed)
             if name in ("isolcpus", "nohz_full") and named == layout.online:
                 yield f"cmdline.{name}: {cpus.format_list(named)} leaves no housekeeping CPU"
-
-
-def _governor(target: Target) -> Iterator[str]:
-    wanted = target.get("power.governor")
-    offered = system.read("/sys/devices/system/cpu/cpufreq/policy0/scaling_available_governors")
-    if wanted and offered and wanted not in offered.split():
-        yield f"power.governor: {unknown_name('governor', wanted, offered.split())}"
 
 
 def _link(host: Host, target: Target) -> Iterator[str]:

@@ -83,7 +83,13 @@ class Missing(Knob):
 class File(Knob):
     """A value in ``/proc`` or ``/sys``."""
 
-    _REFUSALS = (errno.ENOENT, errno.EPERM, errno.EACCES, errno.EROFS, errno.EOPNOTSUPP)
+    _REFUSALS: ClassVar[tuple[int, ...]] = (
+        errno.ENOENT,
+        errno.EPERM,
+        errno.EACCES,
+        errno.EROFS,
+        errno.EOPNOTSUPP,
+    )
 
     def read(self) -> Any:
         text = system.read(self.subject)

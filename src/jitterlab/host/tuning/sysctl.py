@@ -1,8 +1,7 @@
-"""The settings that are files in /proc or /sys, as the catalog declares them, and idle states."""
+"""The section ``sysctl``, and the settings that the catalog declares as files in /proc or /sys."""
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterator
 
@@ -11,21 +10,26 @@ from jitterlab.common.catalog.settings import SETTINGS, entry, in_section
 from jitterlab.common.cpulists import format_list
 from jitterlab.common.errors import InputError, brief, unknown_name
 from jitterlab.common.units import parse_duration
-from jitterlab.host.tuning import slips, system
+from jitterlab.host.tuning import kthreads, memory, power, slips, system
 from jitterlab.host.tuning.knob import File, MaskFile, Missing, Want, marked_choice
 from jitterlab.host.tuning.target import Target
 
-_IDLE = "power.max_idle_latency"
 _TRIGGERS = r"/sys/power/state|/sys/firmware/efi/efivars/.*|.*/uevent|.*/cgroup\.(procs|threads)"
 """They can be read, but writing what was read does not take a write back."""
 
 
 def wants(target: Target) -> Iterator[Want]:
-    wanted = [*file_wants(target, "sysctl"), *_idle_states(target)]
+    wanted = [
+        *file_wants(target, "sysctl"),
+        *power.wants(target),
+        *kthreads.wants(target),
+        *memory.wants(target),
+    ]
     owners: dict[str, str] = {}
     for want in wanted:
         owner = owners.setdefault(want.knob.subject, want.setting)
-        if owner != want.setting and not isinstance(want.knob, Missing):
+        is_other = owner not in (want.setting, want.setting.replace(".isolated.", "."))
+        if is_other and not isinstance(want.knob, Missing):
             raise InputError(f"{owner} and {want.setting} both set {want.knob.subject}; keep one")
     yield from wanted
 
@@ -45,7 +49,7 @@ def _setting(target: Target, name: str, value: object) -> Iterator[Want]:
     text = _written(target, name, value, file)
     member = setting.member(name)
     pattern = file.path.replace("{member}", member if "/" in member else member.replace(".", "/"))
-    paths = _matches(target, name, pattern, file)
+    paths = _matches(target, name, pattern)
     if not paths:
         is_checked = setting.family and not target.stored
         if is_checked and (real := slips.real_name(name, pattern, file.path)):
@@ -71,17 +75,14 @@ def _written(target: Target, name: str, value: object, file: KernelFile) -> str:
     return file.switch[value] if isinstance(value, bool) else str(value)
 
 
-def _matches(target: Target, name: str, pattern: str, file: KernelFile) -> list[str]:
+def _matches(target: Target, name: str, pattern: str) -> list[str]:
     """Nothing, unless each CPU that the pattern stands for has its file."""
     patterns = [pattern]
     if "{isolated}" in pattern:
         isolated = target.layout.resolve(name, "isolated")
         patterns = [pattern.replace("{isolated}", str(cpu)) for cpu in isolated]
     found = [system.glob(one) for one in patterns]
-    paths = [path for matches in found for path in matches] if all(found) else []
-    if file.only_if:
-        return [path for path in paths if system.read(f"{os.path.dirname(path)}/{file.only_if}")]
-    return paths
+    return [path for matches in found for path in matches] if all(found) else []
 
 
 def _settable(name: str, path: str, value: str) -> str:
@@ -105,15 +106,3 @@ def _settable(name: str, path: str, value: str) -> str:
     elif " " in shown and len(shown.split()) != len(value.split()):
         raise InputError(f"{name}: {path} reads '{brief(shown)}', so '{value}' cannot be verified")
     return path
-
-
-def _idle_states(target: Target) -> Iterator[Want]:
-    if _IDLE not in target.settings:
-        return
-    states = system.glob("/sys/devices/system/cpu/cpu[0-9]*/cpuidle/state*")
-    if not states:
-        yield Want(_IDLE, Missing("no CPU idle driver"))
-    most_ns = parse_duration(target.settings[_IDLE])
-    for state in states:
-        too_deep = int(system.read(f"{state}/latency") or 0) * 1000 > most_ns
-        yield Want(_IDLE, File(f"{state}/disable"), str(int(too_deep)))
