@@ -13,11 +13,13 @@ from support.boards import (
     PiOs,
     Rhel8,
     Rocky,
+    SystemdBoot,
+    SystemdBootByHand,
     Ubuntu,
     UbuntuPi,
 )
 
-ONCE = [Debian, Ubuntu, Rocky, Rhel8, PiOs, UbuntuPi, DebianPi]
+ONCE = [Debian, Ubuntu, Rocky, Rhel8, PiOs, UbuntuPi, DebianPi, SystemdBoot, SystemdBootByHand]
 every_loader = pytest.mark.parametrize("kind", [*ONCE, Extlinux, GeneratedExtlinux])
 falling_back = pytest.mark.parametrize("kind", ONCE)
 ISOLATING = ["isolcpus=domain,managed_irq,2-3", "rcu_nocb_poll"]
@@ -34,7 +36,7 @@ def test_to_rt_to_stock_and_back_to_the_very_same_files(roles_on, kind):
     assert board.read("/proc/sys/kernel/panic") == "0"
     board.reboot()
     assert board.release == board.rt
-    assert board.cmdline[1:] == cmdline[1:] + ISOLATING
+    assert board.cmdline[1:] == [*cmdline[1:], *board.rt_words, *ISOLATING]
     assert not roles.status("rt", ISOLATING)["changes"]
 
     assert roles.switch("stock", ["skew_tick=1"])

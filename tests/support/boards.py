@@ -4,11 +4,14 @@ Each has a model of its boot loader, which reads the files as that loader's manu
 in /proc, and of its package manager. The models share no code with jitterlab.host.boot.
 """
 
+import fnmatch
 import re
+import shutil
 import subprocess
 import uuid
 from pathlib import Path
 
+from jitterlab.errors import LabError
 from jitterlab.host.boot.machine import Machine
 
 FILES = Path(__file__).resolve().parents[1] / "boot" / "files"
@@ -20,6 +23,8 @@ class Board(Machine):
     manager = "apt-get"
     stock = rt = ""
     falls_back = True
+    rt_words = ()
+    """What the loader needs on an RT kernel's command line."""
 
     def __init__(self, root):
         super().__init__(root)
@@ -186,6 +191,104 @@ class Rhel8(Rocky):
         self.path("/boot/grub2").mkdir(parents=True)
         self.path(self.environment).symlink_to("../efi/EFI/redhat/grubenv")
         super().set_up()
+
+
+class SystemdBoot(Board):
+    """Debian's kernel-install. As there, the RT kernel hides the UEFI variables by default."""
+
+    stock, rt = Debian.stock, Debian.rt
+    esp, token = "/boot/efi", "0f3a"
+    rt_words = ("efi=runtime",)
+    variables = "/sys/firmware/efi/efivars"
+
+    def set_up(self):
+        self.nvram = {}
+        self.write("/usr/bin/bootctl", "")
+        self.write("/proc/mounts", f"/dev/sda2 / ext4 rw 0 0\n/dev/sda1 {self.esp} vfat rw 0 0\n")
+        self.write("/proc/cmdline", "root=UUID=77 ro quiet")
+        self.path("/etc/kernel").mkdir()
+        self.path(self.variables).mkdir(parents=True)
+
+    def files(self):
+        return super().files() | self.nvram
+
+    def kernels_changed(self):
+        shutil.rmtree(self.path(f"{self.esp}/{self.token}"), ignore_errors=True)
+        self.remove(f"{self.esp}/loader/entries/{self.token}-{self.rt}.conf")
+        words = self.read("/etc/kernel/cmdline").split() or self.cmdline
+        options = " ".join(word for word in words if not word.startswith("initrd="))
+        for release in self.kernels():
+            folder = f"/{self.token}/{release}"
+            self.write(f"{self.esp}{folder}/linux", x86_image(release))
+            self.write(
+                f"{self.esp}/loader/entries/{self.token}-{release}.conf",
+                f"title      Debian GNU/Linux 12 (bookworm)\nversion    {release}\n"
+                f"machine-id {self.token}\nsort-key   debian\noptions    {options}\n"
+                f"linux      {folder}/linux\ninitrd     {folder}/initrd.img-{release}\n",
+            )
+
+    def run(self, *argv, timeout=0):
+        if argv[0] == "bootctl":
+            if not any(self.path(self.variables).iterdir()):
+                raise LabError("Not booted with a supported boot loader.")
+            name = {"set-default": "LoaderEntryDefault", "set-oneshot": "LoaderEntryOneShot"}
+            self.nvram[name[argv[1]]] = argv[2]
+            self.nvram = {name: value for name, value in self.nvram.items() if value}
+            self.show(self.nvram | self.volatile)
+        return super().run(*argv)
+
+    def show(self, variables):
+        for path in self.path(self.variables).iterdir():
+            path.unlink()
+        for name, value in variables.items():
+            file = f"{self.variables}/{name}-4a67b082-0a4c-41cf-b6c7-440b29bb8c4f"
+            self.write(file, b"\7\0\0\0" + f"{value}\0".encode("utf-16-le"))
+
+    def load(self):
+        texts = {p.name: p.read_text() for p in self.path(f"{self.esp}/loader/entries").iterdir()}
+        menu = sorted(texts, key=lambda name: ("sort-key" in texts[name], name), reverse=True)
+        patterns = [self.nvram.pop("LoaderEntryOneShot", ""), self.nvram.get("LoaderEntryDefault")]
+        patterns += [self.read(f"{self.esp}/loader/loader.conf").removeprefix("default "), "*"]
+        name = next(name for pattern in patterns for name in fnmatch.filter(menu, pattern or ""))
+        rows = [line.split(None, 1) for line in texts[name].splitlines() if line.strip()]
+        fields = {key: " ".join(row[1] for row in rows if row[0] == key) for key, *_ in rows}
+        release = self.read(self.esp + fields["linux"])[0x300:].split()[0]
+        self.volatile = {"LoaderInfo": "systemd-boot 252", "LoaderEntrySelected": name}
+        hidden = release == self.rt and "efi=runtime" not in fields["options"].split()
+        self.show({} if hidden else self.nvram | self.volatile)
+        initrd = fields["initrd"].replace("/", "\\")
+        return release, f"initrd={initrd} {fields['options']}"
+
+
+class SystemdBootByHand(SystemdBoot):
+    """Entries without a version, beside a fall-back and another system's, and a chosen default."""
+
+    esp = "/boot"
+
+    def set_up(self):
+        super().set_up()
+        self.nvram = {"LoaderEntryDefault": "my-linux.conf"}
+        self.write("/boot/other", x86_image(self.rt))
+        self.entry("a", "/other", "root=UUID=99")
+        self.entry("safe", "/linux", "root=UUID=77\noptions single")
+
+    def entry(self, name, kernel, options):
+        text = f"# mine\ntitle {name}\n\nlinux\t{kernel}\ninitrd {kernel}.img\noptions {options}"
+        self.write(f"/boot/loader/entries/{name}.conf", text)
+
+    def kernels_changed(self):
+        for release, name in ((self.stock, "linux"), (self.rt, "linux-rt")):
+            self.remove(f"/boot/{name}")
+            self.remove(f"/boot/loader/entries/my-{name}.conf")
+            if release in self.kernels():
+                self.write(f"/boot/{name}", x86_image(release))
+                self.entry(f"my-{name}", f"/{name}", "root=UUID=77\noptions rw")
+
+
+def x86_image(release):
+    """The setup header points to the version, as Documentation/arch/x86/boot.rst has it."""
+    header = "MZ".ljust(0x202, "\0") + "HdrS".ljust(12, "\0") + "\0\1"
+    return header.ljust(0x300, "\0") + f"{release} (builder@host) #1 SMP\0"
 
 
 class PiOs(Board):

@@ -29,6 +29,7 @@ def forecast(host: Host, settings: Settings | None, context: Context) -> Forecas
         if plan.untouched:
             return Forecast(proof=found, reboots=False, ours=[])
         ours = [*plan.journal.added_words, *plan.arguments]
+        ours += plan.loader.own_arguments if plan.loader else ()
         # The controller chooses among built and uploaded kernels, and may leave a host alone.
         is_open = bool(target.under("kernel.") or plan.journal.own_files or not settings)
         if plan.running and not is_open:

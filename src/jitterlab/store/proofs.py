@@ -11,7 +11,7 @@ from jitterlab.common.messages.proof import Proof
 from jitterlab.store.record import RunRecord
 
 _MUST_NOT_CHANGE: Final = ("kernel", "cmdline", "cpus", "sysctls", "qdiscs")
-_HOW_IT_BOOTED = ("BOOT_IMAGE", "panic", "jitterlab.trial")
+_HOW_IT_BOOTED = ("BOOT_IMAGE", "initrd", "panic", "jitterlab.trial")
 """Arguments that tell a trial boot from a later boot of the same system."""
 _NAMES_THE_HOST = ("root", "resume", "resume_offset", "ip", "BOOTIF", "nfsroot", "cryptdevice")
 _NAMES_THE_HOST_ENDINGS = ("uuid", "addr", "address", "serial", "hostname", ".lv", "machine_id")

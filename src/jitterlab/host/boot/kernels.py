@@ -2,10 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
+import zlib
 from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
 
 from jitterlab.host.boot.machine import Machine
+
+_GZIP = 16 + zlib.MAX_WBITS
+_X86_HEADER_BYTES = 0x10400
 
 
 def is_realtime(machine: Machine, release: str) -> bool:
@@ -15,6 +22,26 @@ def is_realtime(machine: Machine, release: str) -> bool:
     if config:
         return "\nCONFIG_PREEMPT_RT=y" in config
     return bool(re.search(r"[-+.](rt\d*|realtime)\b", release))
+
+
+def release_in(image: Path) -> str | None:
+    """What a kernel's image says of itself: in x86's setup header, or else in its banner."""
+    return _release_in(image, image.stat().st_ctime_ns)
+
+
+@cache
+def _release_in(image: Path, _changed_at: int) -> str | None:
+    with image.open("rb") as file:
+        content = file.read(_X86_HEADER_BYTES)
+        if content[0x202:0x206] == b"HdrS":
+            at = 0x200 + int.from_bytes(content[0x20E:0x210], "little")
+            found = re.match(rb"(\d[!-~]*) ", content[at:])
+            return found[1].decode() if found else None
+        content += file.read()
+    with contextlib.suppress(zlib.error):
+        content = zlib.decompressobj(_GZIP).decompress(content)
+    found = re.search(rb"Linux version (\d[!-~]*) \(", content)
+    return found[1].decode() if found else None
 
 
 def variant(release: str) -> str:

@@ -17,7 +17,7 @@ from jitterlab.host.boot.selection import Selection, check_arguments
 
 FLAVOURS = ("stock", "rt")
 _NO_LOADER = (
-    "the boot loader is none of GRUB, the Raspberry Pi's firmware and extlinux; "
+    "the boot loader is none of GRUB, systemd-boot, the Raspberry Pi's firmware and extlinux; "
     "boot the kernel and arguments that the profile needs by hand"
 )
 

@@ -15,6 +15,8 @@ class Loader(ABC):
     trial_arguments: tuple[str, ...] = ()
     """What else makes a failed boot end in a reboot."""
     trial_reboot_arguments: tuple[str, ...] = ()
+    own_arguments: tuple[str, ...] = ()
+    """What it may add to a selection, to go on working under that kernel."""
 
     def __init__(self, machine: Machine) -> None:
         self.machine = machine

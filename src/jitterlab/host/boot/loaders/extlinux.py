@@ -5,10 +5,8 @@ from __future__ import annotations
 import contextlib
 import re
 import shlex
-import zlib
-from functools import cache
-from pathlib import Path
 
+from jitterlab.host.boot import kernels
 from jitterlab.host.boot.loaders import block
 from jitterlab.host.boot.loaders.base import NOTICE, Loader
 from jitterlab.host.boot.selection import Selection, from_header, replace_arguments
@@ -16,7 +14,6 @@ from jitterlab.host.boot.selection import Selection, from_header, replace_argume
 CONFIG = "/boot/extlinux/extlinux.conf"
 DROP_IN = "/etc/u-boot-menu/conf.d/zz-jitterlab.conf"
 LABEL = "jitterlab"
-_GZIP = 16 + zlib.MAX_WBITS
 
 
 class Extlinux(Loader):
@@ -69,7 +66,7 @@ class Extlinux(Loader):
         folders = ("/", "/boot") if image.startswith("/") else ("/boot/extlinux",)
         for path in (self.machine.path(f"{folder}/{image}") for folder in folders):
             if path.is_file():
-                return _banner_release(path, path.stat().st_ctime_ns)
+                return kernels.release_in(path)
         return None
 
     def _config(self, selection: Selection) -> str:
@@ -146,15 +143,6 @@ class UBootMenu(Extlinux):
             with contextlib.suppress(OSError):
                 folder.rmdir()
         self.machine.run("u-boot-update")
-
-
-@cache
-def _banner_release(image: Path, _changed_at: int) -> str | None:
-    content = image.read_bytes()
-    with contextlib.suppress(zlib.error):
-        content = zlib.decompressobj(_GZIP).decompress(content)
-    found = re.search(rb"Linux version (\d[!-~]*) \(", content)
-    return found[1].decode() if found else None
 
 
 def _value(entry: str, keyword: str) -> str:
