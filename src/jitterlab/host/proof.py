@@ -10,6 +10,7 @@ from jitterlab.common.errors import LabError
 from jitterlab.common.files import read_text
 from jitterlab.common.messages.proof import MachineProof, Snapshot, Thermal
 from jitterlab.common.shell import run
+from jitterlab.host import rivals
 
 _SYSCTLS = (
     "kernel.sched_rt_period_us",
@@ -60,6 +61,7 @@ def observe(interface: str | None) -> Snapshot:
         "qdiscs": qdiscs(interface) if interface else [],
         "link": _link(interface) if interface else {},
         "thermal": _thermal(),
+        "rivals": [rival.name for rival in rivals.running()],
     }
 
 

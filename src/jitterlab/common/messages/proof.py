@@ -39,6 +39,7 @@ class Snapshot(TypedDict, total=False):
     qdiscs: list[str]
     link: dict[str, str]
     thermal: Thermal
+    rivals: list[str]  # The other tuners that are running.
     settings: list[Reading]
 
 

@@ -9,7 +9,18 @@ from jitterlab.common.units import SECOND_NS, parse_duration
 from jitterlab.host import toolchain
 from jitterlab.host.api import Host
 from jitterlab.host.boot import status as boot
-from jitterlab.host.tuning import cell, guards, journal, link, live, merge, system, trial, unit
+from jitterlab.host.tuning import (
+    cell,
+    guards,
+    journal,
+    link,
+    live,
+    merge,
+    services,
+    system,
+    trial,
+    unit,
+)
 from jitterlab.host.tuning.guards import refuse
 from jitterlab.host.tuning.journal import StoredProfile
 from jitterlab.host.tuning.target import Target
@@ -111,7 +122,10 @@ def verify(host: Host, request: Request) -> Verification:
     target = profile.target
     if target.interface and not link.exists(target.interface):
         raise InputError(f"the host has no interface '{target.interface}'")
-    return {"profile": profile.name, "readings": cell.read(host, profile.settings, profile.context)}
+    context = profile.context.copy()
+    if not named.name:  # An older release has stopped none.
+        context.setdefault("rivals", [])
+    return {"profile": profile.name, "readings": cell.read(host, profile.settings, context)}
 
 
 def _examine(host: Host, request: Request, with_link: bool) -> tuple[StoredProfile, Target]:
@@ -123,7 +137,8 @@ def _examine(host: Host, request: Request, with_link: bool) -> tuple[StoredProfi
         context["interface"] = None
     refuse(guards.obstacles(host, Target({**request["settings"], **settings}, context)))
     profile = merge.to_store(before, request, settings, context)
-    target = Target(profile.settings, context)
+    target = Target(profile.settings, {**context, **profile.context})
+    services.refuse_lifelines(target)
     if profile.settings:
         refuse(guards.controller(host, target))
     if with_link:

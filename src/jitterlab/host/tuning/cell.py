@@ -93,8 +93,9 @@ def _boot_readings(host: Host, target: Target) -> list[Reading]:
 
 def _target(host: Host, settings: Settings, context: Context) -> Target:
     """No profile names the test address; one that provisioning added stays."""
-    address = journal.load_profile(host).settings.get("address")
-    return Target({**settings, "address": address}, context)
+    stored = journal.load_profile(host)
+    context = {**context, "taken_from": stored.context.get("taken_from", [])}
+    return Target({**settings, "address": stored.settings.get("address")}, context)
 
 
 def _apply(host: Host, target: Target) -> None:

@@ -43,6 +43,18 @@ def holders(address: str) -> list[str]:
     ]
 
 
+def serves_the_host(interface: str, test_address: str) -> bool:
+    """Whether a link is more than the test's: it has another address, or carries other devices."""
+    ours = ipaddress.ip_interface(test_address).ip
+    (device,) = json.loads(system.run("ip", "-j", "address", "show", "dev", interface))
+    addresses = [ipaddress.ip_address(entry["local"]) for entry in device["addr_info"]]
+    others = [a for a in addresses if a != ours and not (a.version == 6 and a.is_link_local)]
+    above = [
+        path.partition("/upper_")[2] for path in system.glob(f"/sys/class/net/{interface}/upper_*")
+    ]
+    return bool(others or set(above) - set(holders(test_address)))  # Our VLAN has that address.
+
+
 def _add_address(interface: str, address: str, *peer: str) -> None:
     skip_probing = ["nodad"] if ":" in address else []
     system.run("ip", "address", "add", address, *peer, "dev", interface, *skip_probing)

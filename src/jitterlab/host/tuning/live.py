@@ -4,20 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import Any, NamedTuple
 
+from jitterlab.common.catalog.services import PREFIX as SERVICES
 from jitterlab.common.catalog.settings import section_of
 from jitterlab.common.errors import LabError
 from jitterlab.common.messages.tuning import Diff, Reading, State
 from jitterlab.host.api import Host
-from jitterlab.host.tuning import cpuset, ethtool, irq, link, nic, qdisc, sysctl
+from jitterlab.host.tuning import cpuset, ethtool, irq, link, managers, nic, qdisc, services, sysctl
 from jitterlab.host.tuning.journal import Entry, Journal
 from jitterlab.host.tuning.knob import Knob, Unsupported, Want
 from jitterlab.host.tuning.target import Target
 
 # In the order of applying: channels decide the queues, and resetting a card moves its interrupts.
 SECTIONS: dict[str, Callable[[Target], Iterator[Want]]] = {
-    "nic": nic.wants,
+    "services": services.wants,
+    "nic": lambda target: chain(managers.wants(target), nic.wants(target)),
     "qdisc": qdisc.wants,
     "sysctl": sysctl.wants,
     "cpuset": cpuset.wants,
@@ -90,8 +93,13 @@ def _leftovers(journal: Journal, wanted: list[Want], *sections: str) -> list[str
         key
         for section in sections
         for key, entry in journal.entries.items()
-        if section_of(entry["setting"]) == section and values.get(key) != entry["value"]
+        if _applied_in(entry["setting"]) == section and values.get(key) != entry["value"]
     ]
+
+
+def _applied_in(setting: str) -> str:
+    """Services belong to the sysctl role, but are stopped before anything else is turned."""
+    return "services" if setting.startswith(SERVICES) else section_of(setting)
 
 
 def _undo(journal: Journal, keys: list[str]) -> list[str]:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from jitterlab.common.catalog.settings import host_wide, section_of
 from jitterlab.common.errors import InputError
 from jitterlab.common.messages.tuning import Context, Request, Settings
-from jitterlab.host.tuning import link
+from jitterlab.host import rivals
+from jitterlab.host.tuning import link, managers, system, trial
 from jitterlab.host.tuning.journal import AS_FOUND, StoredProfile
 
 
@@ -45,7 +46,25 @@ def to_store(
         settings = {**settings, "address": address}
     context = context.copy()
     context.pop("allow_controller_tuning", None)
+    if taken_from := _managers_to_leave(before, settings.get("address"), context.get("interface")):
+        context["taken_from"] = taken_from
+    if system.has_systemd() and (in_the_way := rivals.in_the_way(settings)):
+        context["rivals"] = in_the_way
     return StoredProfile(request["name"], settings, context) if settings else AS_FOUND
+
+
+def _managers_to_leave(
+    before: StoredProfile, address: str | None, link_name: str | None
+) -> list[str]:
+    """Decided here, once. During a boot, the host's only port has no address yet either."""
+    if not address or not link_name:
+        return []
+    same_link = before.context.get("interface") == link_name
+    taken = before.context.get("taken_from", []) if same_link else []
+    managing = [name for name in managers.managers_of(link_name) if name not in taken]
+    if managing and (link.serves_the_host(link_name, address) or trial.came_in_by(link_name)):
+        return taken
+    return taken + managing
 
 
 def _on_link(settings: Settings) -> list[str]:

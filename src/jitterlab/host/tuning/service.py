@@ -14,10 +14,11 @@ from jitterlab.host.tuning import journal, link, live, netlink, system, trial
 
 
 def hold(host: Host) -> None:
-    """Apply the profile, and again whenever its link comes back. In between, sleep."""
+    """Apply the profile, and again whenever its link comes back or loses the test address."""
     systemd = os.environ.pop("NOTIFY_SOCKET", None)
-    interface = journal.load_profile(host).target.interface
-    listener = netlink.subscribe(interface) if interface else None
+    target = journal.load_profile(host).target
+    interface = target.interface
+    listener = netlink.subscribe(interface, target.get("address")) if interface else None
     device = _device_number(interface)
     with journal.locked(host):
         _reapply(host)

@@ -46,6 +46,14 @@ def is_needed(changes: list[str], interfaces: list[str | None]) -> bool:
     return bool(client and (on_every_link or _devices_towards(client) & set(interfaces)))
 
 
+def came_in_by(interface: str) -> bool:
+    """Whether this very login is known to use the interface. A tunnel's is not."""
+    client = _ssh_client()
+    if not client or ipaddress.ip_address(client.partition("%")[0]).is_loopback:
+        return False
+    return interface in _devices_towards(client)
+
+
 def _ssh_client() -> str | None:
     """sudo drops ``SSH_CONNECTION``, but the processes above it still have it."""
     pid = os.getpid()

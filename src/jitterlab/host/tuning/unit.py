@@ -17,7 +17,7 @@ _TEXT = """\
 # Written by jitterlab's provision.yml; restore.yml removes it.
 [Unit]
 Description=jitterlab tuning profile
-After=network.target irqbalance.service systemd-sysctl.service sys-kernel-debug.mount
+After=network.target irqbalance.service tuned.service systemd-sysctl.service sys-kernel-debug.mount
 # Nobody logs in to a half-tuned host. The time limit bounds the wait.
 Before=ssh.service sshd.service
 
