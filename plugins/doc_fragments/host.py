@@ -23,6 +23,9 @@ options:
   bundle:
     description: The code that runs on the host. The action plugin sets it.
     type: str
+  bundle_digest:
+    description: The name of that code's folder. The action plugin sets it.
+    type: str
 requirements:
   - The Python package C(jitterlab) beside Ansible on the controller
   - Python 3.9 or later on the host

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import atexit
 import base64
-import hashlib
 import io
 import os
 import shutil
@@ -31,6 +30,7 @@ _FROM_THE_ACTION = {
     "state_dir": {"type": "path"},
     "controller_boot_id": {"type": "str"},
     "bundle": {"type": "str", "no_log": True},
+    "bundle_digest": {"type": "str"},
 }
 
 
@@ -77,8 +77,7 @@ class HostModule(AnsibleModule):  # type: ignore[misc]
 
     def _unpack(self) -> Path:
         """Check mode leaves nothing on the host."""
-        archive = base64.b64decode(self.params["bundle"])
-        bundle = Path(self.params["home"], "bundles", hashlib.sha256(archive).hexdigest()[:16])
+        bundle = Path(self.params["home"], "bundles", self.params["bundle_digest"])
         if bundle.is_dir():
             return bundle
         try:
@@ -86,7 +85,7 @@ class HostModule(AnsibleModule):  # type: ignore[misc]
                 bundle.parent.mkdir(parents=True, exist_ok=True)
             draft = Path(tempfile.mkdtemp(dir=None if self.check_mode else bundle.parent))
             atexit.register(shutil.rmtree, draft, True)
-            with zipfile.ZipFile(io.BytesIO(archive)) as members:
+            with zipfile.ZipFile(io.BytesIO(base64.b64decode(self.params["bundle"]))) as members:
                 members.extractall(draft)
             if self.check_mode:
                 return draft

@@ -73,6 +73,7 @@ class LabAction(ActionBase):  # type: ignore[misc]
             "state_dir": self.state_dir,
             "controller_boot_id": boot_id() or None,
             "bundle": bundle.encoded(),
+            "bundle_digest": bundle.digest(),
         }
         reply = self._execute_module(name, options, task_vars=self.task_vars)
         self._facts |= reply.pop("ansible_facts", {})  # The interpreter, if it was discovered.

@@ -7,7 +7,11 @@ import hashlib
 import io
 import zipfile
 from functools import cache
+from pathlib import Path
 
+from ansible import constants
+
+from jitterlab.common.files import write_atomic
 from jitterlab.resources import collection_root, package_root
 
 
@@ -25,6 +29,18 @@ def _members() -> dict[str, bytes]:
 
 @cache
 def _archive() -> bytes:
+    """Each task is a fork, so the first leaves the archive in the playbook's temporary folder.
+
+    A playbook thus also keeps to one version, and finds the probe that it built, if the package is
+    upgraded under it.
+    """
+    kept = Path(constants.DEFAULT_LOCAL_TMP, "jitterlab-bundle.zip")
+    if not kept.exists():
+        write_atomic(kept, _zipped())
+    return kept.read_bytes()
+
+
+def _zipped() -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, content in _members().items():
