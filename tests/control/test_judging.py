@@ -141,3 +141,14 @@ def test_each_flag_keeps_its_text_and_gets_a_code(shares, sent, stored):
     ]
     assert record.flag_codes == ["traced", stored, "irqs-moved"]
     assert [flag.is_mark for flag in record.coded_flags] == [True, False, False]
+
+
+def test_an_obstacle_hides_neither_a_reboot_nor_a_dropped_link(shares):
+    shares["server"] |= {"obstacles": ["no such stressor"], "problems": ["load never started"]}
+    record = judge(copy.deepcopy(shares))
+    assert (record.status, record.reason_codes) == ("skipped", ["obstacle"])
+    shares["client"]["interruption"] = "the host rebooted during the cell"
+    shares["server"]["proof"]["after"]["link"] = {"carrier_changes": "2"}
+    record = judge(shares)
+    assert (record.status, record.reason_codes) == ("skipped", ["obstacle", "interrupted", "link"])
+    assert is_fault(record)

@@ -35,7 +35,9 @@ def judge(shares: Mapping[str, Share]) -> RunRecord:
             record.origin["kind"] = "emulated"
     reasons = blame(reasons, stopped=any(reason.code == Reason.STOPPED for reason in reasons))
     lost = [f"the {role}'s record is missing" for role in client["peers"] if role not in shares]
-    record.reject(*(obstacles or reasons or map(Reason.FAULT.saying, lost)))
+    if obstacles:  # They explain programs that failed, but neither a reboot nor a dropped link.
+        reasons = obstacles + [r for r in reasons if r.code in (Reason.INTERRUPTED, Reason.LINK)]
+    record.reject(*(reasons or map(Reason.FAULT.saying, lost)))
     if obstacles:
         record.status = "skipped"
     return record
