@@ -104,6 +104,7 @@ class BootSelection(BootAction):
                 else "choose another entry at its console"
             )
             raise LabError(f"{name} did not come back within {format_span(patience)}; {remedy}")
+        self.remove_temporary_files()  # Ansible would reuse their folder, which /tmp has lost.
         booted = cast(Booted, self.guarded(**args | {"trial": "end"}))
         return {**plan, **booted, "changed": True, "rebooted": True}
 
