@@ -13,7 +13,7 @@ from jitterlab.importers import read_file, source
 from jitterlab.store.measurements import Samples
 
 FIXTURES = sorted(p for p in (Path(__file__).parent / "fixtures").iterdir() if p.suffix != ".md")
-TABLE = b"rtt_us\n" + b"".join(b"%d\n" % n for n in range(1000))
+TABLE = b"rtt_us\n" + b"".join(b"%d\n" % n for n in range(1, 1001))
 BAD_FILES = {
     "empty": (b"", "is empty"),
     "blank": (b"\xef\xbb\xbf \r\n\n", "is empty"),

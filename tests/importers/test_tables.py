@@ -303,3 +303,34 @@ def test_latency_columns_are_those_with_a_unit(importing, fixtures):
     for other in ("latency_us,count\n3,40\n4,9\n", "5\n6\n", "Dear colleague\n", b"\0\1\2"):
         assert latency_columns(importing.write(other)) == []
     assert latency_columns(fixtures / "ping.txt") == []
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("seq,time_s\n0,0.001\n1,0.002\n2,0.003\n", "may be a clock"),
+        ("seq,time_s\n0,0.001\n", "may be a clock"),
+        ("seq;Monotonic (s)\n0;7,5\n1;7,6\n", "may be a clock"),
+        ("seq,time_ms\n" + "".join(f"{n},{n // 2}\n" for n in range(40)), "may be a clock"),
+        ("seq,time_ms\n" + "".join(f"{n},{n % 20}\n" for n in range(40)), "may be a clock"),
+        ("latency_us,count\n5,\n6,\n9,\n", "without their counts"),
+        ("bin_us\n10\n20\n50\n", "without their counts"),
+        ("Histogram\nlatency_us\n10\n20\n50\n", "without their counts"),
+        ("latency_us\n0\n5\n10\n15\n", "without their counts"),
+    ],
+)
+def test_neither_a_clock_nor_bare_bins_are_latencies(importing, text, complaint):
+    assert complaint in importing.refuse(importing.write(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "column"),
+    [
+        ("seq,time_us\n0,5\n1,6\n2,7\n", "2"),
+        ("seq,time_us\n0,5\n1,7\n2,6\n", None),
+        ("seq,latency_us\n0,0\n1,5\n2,10\n", None),
+    ],
+)
+def test_latencies_that_rise_by_chance_can_be_read(importing, text, column):
+    chunks = read_file(importing.write(text), None, column).data.chunks
+    assert sum(len(chunk.value_ns) for chunk in chunks) == 3

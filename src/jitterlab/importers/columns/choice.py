@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from jitterlab.errors import unknown_name
-from jitterlab.importers.columns import names
+from jitterlab.importers.columns import clock, names
 from jitterlab.importers.columns.rows import Table, cells_of
 
 _ADVICE = "a column of latencies has a name such as rtt_us"
@@ -25,7 +27,22 @@ def choose_column(table: Table, wanted: str | None) -> int:
     is_clock = names.is_clock(name) and len(table.sample) >= 10
     if (is_clock or names.is_position(name)) and table.rises(index):
         raise table.source.error(f"{column} only rises, like a counter or a clock; {_ADVICE}")
+    if wanted is None and _may_be_clock(table, index):
+        raise table.source.error(
+            f"{column} is ambiguous: it may be a clock. If it holds latencies, pass --column"
+            f" {index + 1}"
+        )
     return index
+
+
+def _may_be_clock(table: Table, index: int) -> bool:
+    """Also one with few rows, coarse ticks or a restart, which does not only rise."""
+    name, numbers = table.header[index], table.numbers(index)
+    is_clock = numbers.size > 0 and clock.is_clock(table, index)
+    if len(table.sample) >= 10:
+        return is_clock
+    is_named = names.is_clock(name) or (is_clock and names.unit_of(name) == "s")
+    return is_named and not (np.diff(numbers) < 0).any()
 
 
 def _only_latency(table: Table) -> int:

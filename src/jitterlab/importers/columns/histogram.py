@@ -48,6 +48,11 @@ def find_bins(table: Table) -> Bins | None:
     used = [i for i in range(len(header)) if any(row[i] for row in table.sample)]
     numeric = [i for i in used if any(row[i][:1].isdigit() for row in table.sample)]
     if len(numeric) < 2:
+        if numeric and _is_bare_bins(table, numeric[0]):
+            raise table.source.error(
+                "this looks like a histogram's bins without their counts; import it with them. If"
+                " each row is one sample, number the rows in a column named seq"
+            )
         return None
     cells = [row[i] for row in table.sample for i in numeric if row[i]]
     is_padded = cells[0][0] == "0" and all(map(_PADDED.fullmatch, cells))
@@ -67,6 +72,19 @@ def find_bins(table: Table) -> Bins | None:
                 " not, name the latencies' column so, and the rising one seq or time"
             )
     return None
+
+
+def _is_bare_bins(table: Table, index: int) -> bool:
+    """Whether the only column of numbers rises, and something else about it says histogram."""
+    others, numbers = table.bare[:index] + table.bare[index + 1 :], table.numbers(index)
+    if not table.rises(index) or names.is_position(table.header[index]):
+        return False
+    return bool(
+        any(_COUNT.fullmatch(name) or _CPU.fullmatch(name) for name in others)
+        or re.search(r"\b(?:bins?|buckets?|class|klasse|lower|upper)\b", table.bare[index])
+        or any(map(_CAPTION.search, table.titles.values()))
+        or (numbers[0] == 0 and np.allclose(np.diff(numbers), numbers[1]))
+    )
 
 
 def _by_names(table: Table, used: list[int]) -> Bins | None:
