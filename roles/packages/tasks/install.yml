@@ -5,7 +5,7 @@
     __packages_apt: [apt-get, -qy, -o, DPkg::Lock::Timeout=300, -o, Dpkg::Use-Pty=0]
     __packages_commands:
       apt-get: "{{ __packages_apt + ['install', '--no-install-recommends', '--no-remove', '--allow-downgrades', '--'] }}"
-      dnf-files: [dnf, -y, install]
+      dnf-command: "{{ ['dnf', '-y', 'install'] + (['--enablerepo', packages_order.repository] if packages_order.repository else []) }}"
   block:
     # The apt module's own update fails for one unreachable mirror, as on a board without internet.
     - name: Update apt's lists
@@ -29,7 +29,7 @@
         lock_timeout: 300
       when: packages_order.installer == 'dnf'
 
-    - name: Install package files, or on a host without python3-apt
+    - name: Install package files, or where Ansible's module cannot run
       ansible.builtin.command:
         argv: "{{ __packages_commands[packages_order.installer] + packages_order.packages }}"
         expand_argument_vars: false
@@ -42,3 +42,4 @@
         msg: >-
           cannot install {{ packages_order.packages | join(', ') }}:
           {{ ansible_failed_result.stderr | default(ansible_failed_result.msg, true) }}
+          {{ ansible_failed_result.failures | default([]) | join('; ') }}

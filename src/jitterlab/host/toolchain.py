@@ -60,10 +60,12 @@ def installer(family: Family, files: bool = False) -> Installer:
 
     Ansible's apt module needs python3-apt, which a host without a mirror cannot get and restoring
     would have to take away. Of files, it cannot install two that need each other, and the dnf
-    module takes unsigned ones only by checking no signature at all.
+    module takes unsigned ones only by checking no signature at all. On RHEL 8 it needs Python 3.6,
+    which Ansible's modules no longer run on.
     """
     if family == "redhat":
-        return "dnf-files" if files else "dnf"
+        too_old = os.path.isdir("/usr/lib/python3.6/site-packages/dnf")
+        return "dnf-command" if files or too_old else "dnf"
     has_bindings = os.path.isdir("/usr/lib/python3/dist-packages/apt")
     return "apt" if has_bindings and not files else "apt-get"
 

@@ -7,7 +7,7 @@ from typing import Literal, TypedDict
 from jitterlab.common.messages.proof import Proof
 from jitterlab.common.messages.tuning import Reading
 
-Installer = Literal["apt", "apt-get", "dnf", "dnf-files"]
+Installer = Literal["apt", "apt-get", "dnf", "dnf-command"]
 
 
 class BootDiff(TypedDict):
