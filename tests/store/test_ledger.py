@@ -235,6 +235,25 @@ def test_repeats_on_different_systems(empty, change, words):
     assert words in status(empty)
 
 
+@pytest.mark.parametrize(
+    ("second", "words"),
+    [
+        ({"/opt/python3": "bb", "/opt/loop.py": "cc"}, "program: aa and bb"),
+        ({"/bin/python3": "aa", "/opt/loop.py": "dd"}, "file /opt/loop.py: cc and dd"),
+        ({"/opt/python3": "aa", "/opt/loop.py": "cc", "/var/log/loop": "ee"}, None),
+    ],
+)
+def test_repeats_of_different_programs(empty, second, words):
+    for repeat, hashes in enumerate([{"/bin/python3": "aa", "/opt/loop.py": "cc"}, second], 1):
+        proof = proof_of("one")
+        proof["client"]["program"] = {"sha256": hashes}
+        empty.add("busy", repeat, proof=proof)
+    if words:
+        assert words in withheld("mixed", empty.fill().folder)
+    else:
+        passes(empty.fill().folder)
+
+
 def test_a_trial_boot_is_the_same_system(empty):
     trial = "BOOT_IMAGE=/vmlinuz root=/dev/sda1 quiet panic=10 jitterlab.trial"
     empty.add("busy", 2, proof=proof_of("one", cmdline=trial))

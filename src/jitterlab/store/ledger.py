@@ -12,7 +12,7 @@ An ``Objection`` is a reason to withhold a pass, "no regression" or "holds". Its
 ``no-plan``      a measured campaign has lost its plan
 ``uncollected``  runs wait in ``incoming`` or on a bench
 ``inconsistent`` a record disagrees with the plan, with its own data or with a copy of it
-``mixed``        a cell's repeats differ in kernel, command line or machine
+``mixed``        a cell's repeats differ in kernel, command line, machine or program
 ``discarded``    an attempt was thrown away for a fault that may be the system's own
 
 Only ``discarded`` can be accepted. A copy is no objection: it counts once.

@@ -63,6 +63,8 @@ class System:
     release: str | None
     build: str | None
     arguments: frozenset[str] | None
+    files: tuple[tuple[str, str], ...]
+    """The path and hash of what ran in the probe's place, then of the files that it was given."""
 
     @staticmethod
     def of(proof: Proof) -> System:
@@ -79,6 +81,7 @@ class System:
             release=kernel.get("release"),
             build=kernel.get("version"),
             arguments=None if cmdline is None else frozenset(words),
+            files=tuple((proof.get("program") or {}).get("sha256", {}).items()),
         )
 
     def differences(self, other: System, same_host: bool = True) -> list[str]:
@@ -95,6 +98,11 @@ class System:
         if self.arguments is not None and other.arguments is not None:
             ours, theirs = self.arguments - other.arguments, other.arguments - self.arguments
             pairs["command line"] = (_with(ours, same_host), _with(theirs, same_host))
+        if self.files and other.files:
+            pairs["program"] = (self.files[0][1][:12], other.files[0][1][:12])
+            given = dict(other.files[1:])
+            for path, digest in self.files[1:]:
+                pairs[f"file {path}"] = (digest[:12], given.get(path, digest)[:12])
         return [
             f"{name}: {one} and {two}"
             for name, (one, two) in pairs.items()
