@@ -28,6 +28,10 @@ options:
   packages: {description: More Debian packages for the repository., type: list, elements: str}
   preinstalled: {description: Start with the RT kernel and load tools installed., type: bool}
   edu: {description: Give each guest QEMU's edu device., type: bool}
+  kind:
+    description: V(minimal), which is the default, V(realistic), V(systemd-boot) or V(arm64).
+    type: str
+  card: {description: "The test link's card, V(virtio) or V(e1000e).", type: str}
   mirror: {description: A Debian mirror's URL. By default the controller's own., type: str}
   architecture: {description: The repository's Debian architecture., type: str, default: amd64}
 """

@@ -5,7 +5,7 @@ import pytest
 from jitterlab.errors import InputError
 from jitterlab.plan.benches import read_benches
 from jitterlab.plan.schema import validate
-from jitterlab.vm import image, lab, layout, qemu
+from jitterlab.vm import kinds, lab, layout, qemu
 
 
 def guests(**server):
@@ -65,9 +65,35 @@ def test_kvm_needs_the_cpu_flag_as_well_as_the_device(tmp_path):
 
 
 def test_the_cache_key_follows_the_recipe():
-    keys = [image.recipe_key(12, []), image.recipe_key(13, []), image.recipe_key(12, ["a", "b"])]
-    assert len(set(keys)) == 3
-    assert image.recipe_key(12, ["b", "a"]) == keys[2]
+    def key(**options):
+        return lab.Options(**options).recipe.key
+
+    keys = [key(release=13), key(packages=["aa", "bb"])]
+    keys += [key(kind=kind) for kind in kinds.KINDS]
+    assert len(set(keys)) == len(keys)
+    assert key(packages=["bb", "aa"]) == keys[1]
+    assert key(card="e1000e") == key(card="") == key()
+
+
+def test_an_e1000e_is_the_test_link_only_and_has_one_queue():
+    client = {"host": "a", "address": "10.77.0.1", "interface": "eth1"}
+    (guest,) = layout.guests_of(read_benches({"vm": {"client": client}}), "e1000e")
+    assert [(link.card, link.queues) for link in guest.links] == [("virtio", 1), ("e1000e", 1)]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"kind": "uefi"}, "one of minimal, realistic"),
+        ({"card": "igb"}, "e1000e, virtio"),
+        ({"kind": "arm64", "release": 13}, "only release 12"),
+        ({"kind": "arm64", "card": "e1000e"}, "only the card virtio"),
+        ({"kind": "systemd-boot", "preinstalled": True}, "cannot be preinstalled"),
+    ],
+)
+def test_guests_that_do_not_exist(options, cause):
+    with pytest.raises(InputError, match=cause):
+        validate(lab.Options, options, "vm_lab")
 
 
 def test_an_old_qemu_emulates_on_one_thread():

@@ -75,6 +75,13 @@ class Guest:
             assert time.monotonic() < deadline, f"no reboot:\n{self.console()[-2000:]}"
             time.sleep(1)
 
+    def power_command(self, action="reset"):
+        """A shell command that has QEMU ``reset``, ``pause`` or ``resume`` the guest."""
+        return shlex.join([str(self.folder / "power"), action, self.name])
+
+    def power(self, action):
+        subprocess.run(self.power_command(action), shell=True, check=True, timeout=90)
+
     def console(self):
         """Everything that the guest has written to its serial port, over all its boots."""
         return (self.folder / f"{self.name}.console").read_text(errors="replace")

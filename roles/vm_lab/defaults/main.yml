@@ -1,3 +1,5 @@
+vm_lab_kind: minimal
+vm_lab_card: ""
 vm_lab_release: 12
 vm_lab_cpus: 2
 vm_lab_memory_mib: 1024

@@ -6,6 +6,16 @@ argument_specs:
         description: The lab's own folder, for disks, consoles and the SSH configuration.
         type: path
         required: true
+      vm_lab_kind:
+        description: The guests' architecture, firmware, boot loader and services.
+        type: str
+        choices: [minimal, realistic, systemd-boot, arm64]
+        default: minimal
+      vm_lab_card:
+        description: The test link's card. By default, the kind's own.
+        type: str
+        choices: ["", virtio, e1000e]
+        default: ""
       vm_lab_release: &release
         description: The Debian release, 12 or 13.
         type: int

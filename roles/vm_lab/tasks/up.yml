@@ -10,4 +10,6 @@
     packages: "{{ vm_lab_packages }}"
     preinstalled: "{{ vm_lab_preinstalled }}"
     edu: "{{ vm_lab_edu }}"
+    kind: "{{ vm_lab_kind }}"
+    card: "{{ vm_lab_card }}"
     mirror: "{{ vm_lab_mirror }}"

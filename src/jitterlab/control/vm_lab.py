@@ -24,6 +24,8 @@ class VmLabAction(LabAction):
         "packages": {"type": "list", "elements": "str"},
         "preinstalled": {"type": "bool"},
         "edu": {"type": "bool"},
+        "kind": {"type": "str"},
+        "card": {"type": "str"},
         "mirror": {"type": "str"},
         "architecture": {"type": "str", "default": "amd64"},
     }
@@ -40,7 +42,7 @@ class VmLabAction(LabAction):
         else:
             benches = read_benches(args["benches"])
             changed = lab.up(folder, benches, options, say=self.say, check_mode=check_mode)
-            result["accelerator"] = qemu.accelerator()
+            result["accelerator"] = qemu.accelerator_for(options.recipe.kind.platform)
         if changed:
             before = "present" if state == "absent" else "absent"
             result["diff"] = {"before": f"{folder}: {before}\n", "after": f"{folder}: {state}\n"}

@@ -18,7 +18,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from jitterlab.cache import tail
 from jitterlab.common.files import read_json, read_text, write_json
@@ -27,10 +27,10 @@ from jitterlab.common.units import SECOND_NS
 from jitterlab.errors import InputError, LabError
 from jitterlab.plan.benches import Bench
 from jitterlab.plan.schema import Duration, Model
-from jitterlab.vm import image, launch, qemu
+from jitterlab.vm import image, kinds, launch, qemu
 from jitterlab.vm.layout import guests_of
 
-_TOOLS = (qemu.PROGRAM, "qemu-img", "mmdebstrap", "sfdisk", "mke2fs", "socat", "ssh", "ip")
+_TOOLS = ("qemu-img", "mmdebstrap", "sfdisk", "mke2fs", "socat", "ssh", "ip")
 _BOOT_TIMEOUT_S = 600
 _MARKER = "lab.json"
 
@@ -44,13 +44,43 @@ class Options(Model):
     preinstalled: bool = False
     mirror: str | None = None
     edu: bool = False
+    kind: str = "minimal"
+    card: kinds.Card | None = None
 
     @field_validator("release")
     @classmethod
     def _known_release(cls, release: int) -> int:
-        if release not in image.SUITES:
-            raise ValueError(f"guests run Debian {' or '.join(map(str, image.SUITES))}")
+        if release not in kinds.SUITES:
+            raise ValueError(f"guests run Debian {' or '.join(map(str, kinds.SUITES))}")
         return release
+
+    @field_validator("kind")
+    @classmethod
+    def _known_kind(cls, kind: str) -> str:
+        if kind not in kinds.KINDS:
+            raise ValueError(f"a guest's kind is one of {', '.join(kinds.KINDS)}")
+        return kind
+
+    @field_validator("card", mode="before")
+    @classmethod
+    def _empty_means_the_kinds_own(cls, card: object) -> object:
+        return card or None
+
+    @model_validator(mode="after")
+    def _fits_the_kind(self) -> Options:
+        if self.kind == "minimal":
+            return self
+        if self.release != 12:
+            raise ValueError(f"the kind {self.kind} has only release 12")
+        if self.preinstalled:
+            raise ValueError(f"the kind {self.kind} cannot be preinstalled")
+        if self.card not in (None, card := kinds.KINDS[self.kind].card):
+            raise ValueError(f"the kind {self.kind} has only the card {card}")
+        return self
+
+    @property
+    def recipe(self) -> kinds.Recipe:
+        return kinds.Recipe(kinds.KINDS[self.kind], self.release, self.packages)
 
 
 def up(
@@ -62,11 +92,14 @@ def up(
     check_mode: bool = False,
 ) -> bool:
     """Bring the guests to where they answer SSH. Returns whether they had to be started."""
-    guests = guests_of(benches)
-    _check_controller()
+    recipe = options.recipe
+    kind = recipe.kind
+    guests = guests_of(benches, options.card or kind.card)
+    _check_controller(kind.platform)
+    script = launch.script(guests, kind.platform, options.cpus, options.memory_mib, options.edu)
     definition: dict[str, Any] = {
-        "script": launch.script(guests, options.cpus, options.memory_mib, options.edu),
-        "image": image.recipe_key(options.release, options.packages),
+        "script": script,
+        "image": recipe.key,
         "preinstalled": options.preinstalled,
     }
     if _definition(folder) not in (None, definition):
@@ -76,21 +109,21 @@ def up(
         return start
     if start:
         built = image.ensure(
-            options.release,
-            options.packages,
-            preinstalled=options.preinstalled,
-            debian_mirror=options.mirror,
-            say=say,
+            recipe, preinstalled=options.preinstalled, debian_mirror=options.mirror, say=say
         )
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         write_json(folder / _MARKER, definition)
-        (folder / "run.sh").write_text(definition["script"])
+        (folder / "run.sh").write_text(script)
+        (folder / "power").write_text(launch.POWER_SCRIPT)
+        (folder / "power").chmod(0o755)
         (folder / "ssh_config").write_text(launch.ssh_config(folder, built.folder))
         (folder / "known_hosts").write_text(f"guest {(built.folder / 'host_key.pub').read_text()}")
         for guest in guests:
             for leftover in ("stopped", "console"):
                 (folder / f"{guest.name}.{leftover}").unlink(missing_ok=True)
             if not (disk := folder / f"{guest.name}.qcow2").exists():
+                if kind.platform.firmware:
+                    shutil.copy(built.firmware_variables, folder / f"{guest.name}.fd")
                 image.overlay(built.disk, disk)
         _start(folder, options.lifetime // SECOND_NS)
     for guest in guests:
@@ -151,11 +184,14 @@ def _definition(folder: Path) -> Any:
     return definition
 
 
-def _check_controller() -> None:
+def _check_controller(emulated: qemu.Platform) -> None:
     if platform.machine() != "x86_64":
         raise LabError("the VM lab needs an x86-64 Linux controller")
     needed = _TOOLS if os.geteuid() == 0 else (*_TOOLS, "fakeroot", "newuidmap")
-    if missing := [tool for tool in needed if not which(tool)]:
+    missing = [tool for tool in (emulated.program, *needed) if not which(tool)]
+    if emulated.firmware and not emulated.firmware.code.exists():
+        missing.append(str(emulated.firmware.code))
+    if missing:
         raise LabError(f"the VM lab needs {', '.join(missing)}; docs/vm-lab.md lists the packages")
     if not os.access("/dev/net/tun", os.R_OK | os.W_OK):
         raise LabError("the VM lab needs to read and write /dev/net/tun")

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from jitterlab.errors import InputError
 from jitterlab.plan.benches import Bench, Endpoint
+from jitterlab.vm.kinds import Card
 
 MANAGEMENT = ipaddress.ip_network("192.0.2.0/24")
 TEST_QUEUES = 4
@@ -22,6 +23,7 @@ class Link:
     address: str
     """With its prefix length."""
     queues: int
+    card: Card = "virtio"
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Guest:
         return self.links[0].address.partition("/")[0]
 
 
-def guests_of(benches: Mapping[str, Bench]) -> list[Guest]:
+def guests_of(benches: Mapping[str, Bench], card: Card = "virtio") -> list[Guest]:
     """A guest for every host. A bench that names ``eth0`` gets a single port with one queue."""
     guests: list[Guest] = []
     for number, (name, bench) in enumerate(benches.items()):
@@ -44,9 +46,10 @@ def guests_of(benches: Mapping[str, Bench]) -> list[Guest]:
             bridge = f"bench{number}"
             management = Link("management", f"{MANAGEMENT[len(guests) + 1]}/24", 1)
             if end.interface == "eth0":
-                links: tuple[Link, ...] = (Link(bridge, address, 1),)
+                links: tuple[Link, ...] = (Link(bridge, address, 1, card),)
             elif end.interface == "eth1":
-                links = (management, Link(bridge, address, TEST_QUEUES))
+                queues = TEST_QUEUES if card == "virtio" else 1
+                links = (management, Link(bridge, address, queues, card))
             else:
                 raise InputError(f"{where}: a guest's interface is eth1, or eth0 for a single port")
             guests.append(Guest(str(end.host), links))

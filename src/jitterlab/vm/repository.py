@@ -8,7 +8,7 @@ from pathlib import Path
 
 from jitterlab.common.shell import run
 from jitterlab.errors import InputError, unknown_name
-from jitterlab.vm import image, mirror
+from jitterlab.vm import kinds, mirror
 from jitterlab.vm.lab import Options
 
 _KERNELS = {"amd64": "amd64", "arm64": "arm64", "armhf": "armmp"}
@@ -18,7 +18,7 @@ def fill(folder: Path, architecture: str, options: Options, *, check_mode: bool 
     """Download what the playbooks install, and all that it needs. Returns whether it had to."""
     if architecture not in _KERNELS:
         raise unknown_name("architecture", architecture, _KERNELS)
-    packages = {f"linux-image-rt-{_KERNELS[architecture]}", *image.TOOLS, *image.LOADS}
+    packages = {f"linux-image-rt-{_KERNELS[architecture]}", *kinds.TOOLS, *kinds.LOADS}
     wanted = ",".join(sorted({*packages, *options.packages}))
     recipe = f"Debian {options.release} {architecture}: {wanted}\n"
     if (folder / "recipe").is_file() and (folder / "recipe").read_text() == recipe:
@@ -28,7 +28,7 @@ def fill(folder: Path, architecture: str, options: Options, *, check_mode: bool 
     if check_mode:
         return True
     folder.parent.mkdir(parents=True, exist_ok=True)
-    suite = image.SUITES[options.release]
+    suite = kinds.SUITES[options.release]
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         draft = Path(scratch, "repository")
         draft.mkdir()
