@@ -252,3 +252,14 @@ def test_irqbalance_is_started_again_outside_the_shield(fake, monkeypatch, remai
     live.apply(fake.host, Target(remaining, context))
     assert system.processes() == {400: "irqbalance"}
     assert live.diff(fake.host, Target(remaining, context))["after"] == {}
+
+
+def test_a_knob_that_will_not_turn_back_is_not_forgotten(fake):
+    apply(fake, {"sysctl.kernel.timer_migration": 0})
+    fake.refuse(MIGRATION, errno.EPERM)
+    with pytest.raises(LabError, match=r"cannot undo sysctl\.kernel\.timer_migration"):
+        apply(fake, {})
+    assert read(fake, {})["sysctl.kernel.timer_migration"]["state"] == "drifted"
+    system.path(MIGRATION).unlink()
+    apply(fake, {})
+    assert not journal.Journal(fake.host).entries

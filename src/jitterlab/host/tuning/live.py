@@ -107,8 +107,7 @@ def _undo(journal: Journal, keys: list[str]) -> list[str]:
     for key in reversed(keys):
         entry = journal.entries[key]
         try:
-            with suppress(Unsupported):  # The interrupt, thread or card is gone.
-                Knob.from_key(key).undo(entry["saved"])
+            _put_back(Knob.from_key(key), entry)
         except (LabError, OSError) as error:
             if not _interface_is_gone(key, entry):
                 failures.append(f"cannot undo {entry['setting']}: {error}")
@@ -119,6 +118,18 @@ def _undo(journal: Journal, keys: list[str]) -> list[str]:
     if failures:
         raise LabError("; ".join(failures))
     return undone
+
+
+def _put_back(knob: Knob, entry: Entry) -> None:
+    """A refusal counts only if we turned the knob, and it is still there."""
+    try:
+        knob.undo(entry["saved"])
+    except Unsupported as refusal:
+        if "receipt" in entry and "refused" not in entry:
+            with suppress(Unsupported):  # The interrupt, thread or card is gone.
+                knob.read()
+                remedy = "to reset it, disable jitterlab-tuning.service and reboot"
+                raise LabError(f"{refusal}; {remedy}") from None
 
 
 def _interface_is_gone(key: str, entry: Entry) -> bool:
