@@ -138,6 +138,8 @@ class PreflightAction(_RequestAction):
 class TuningAction(_RequestAction):
     def act(self, **args: Any) -> Mapping[str, Any]:
         request, wait_ns = self.request(args), self.rollback_ns(args)
+        if request["name"] and args.get("settings") is None and self.bench_role() is None:
+            raise InputError(f"{self.host_name} is in no bench, so it takes no profile")
         self.refuse_the_controller(request)
         done: Outcome = self.send(request, {**args, "rollback_after": f"{wait_ns}ns"})
         if "trial" in done:

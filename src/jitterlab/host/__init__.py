@@ -1,4 +1,4 @@
 """What runs on the lab's hosts: standard-library Python 3.9, shipped by Ansible.
 
-Nothing in here imports from the rest of ``jitterlab``, which stays on the controller.
+It imports only ``jitterlab.common``. The rest of the package stays on the controller.
 """
