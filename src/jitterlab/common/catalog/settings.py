@@ -10,6 +10,7 @@ from jitterlab.common.catalog import values
 from jitterlab.common.catalog.card import CARD
 from jitterlab.common.catalog.entry import Family, KernelFile, Section, Setting
 from jitterlab.common.catalog.probe import OPTIONS
+from jitterlab.common.catalog.services import SERVICES
 from jitterlab.common.catalog.system import SYSTEM
 from jitterlab.common.catalog.values import CPUS, Choice, Switch, Time, Value
 from jitterlab.common.errors import InputError, brief, unknown_name
@@ -75,6 +76,7 @@ SETTINGS = {setting.name: setting for setting in (
     Setting("workqueue_cpus", "sysctl", CPUS, "Where unbound kernel work runs",
             KernelFile("/sys/devices/virtual/workqueue/cpumask", "cpu mask")),
     *SYSTEM,
+    SERVICES,
 
     Setting("shield", "cpuset", Switch(only=True),
             "Confines systemd's top-level cgroups, and so every login, service and load, to the "
