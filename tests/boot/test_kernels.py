@@ -10,6 +10,8 @@ from jitterlab.errors import InputError, LabError
 from jitterlab.host.boot import api, kernels, packages, status
 from support.boards import FILES, Debian, PiOs, Rocky, UbuntuPi
 
+KERNEL_RT = ("kernel-rt-core", "kernel-rt-modules", "kernel-rt-modules-extra")
+
 
 def system(roles_on, os_release, architecture):
     board, _ = roles_on(Debian)
@@ -21,10 +23,10 @@ def system(roles_on, os_release, architecture):
 @pytest.mark.parametrize(
     ("os_release", "architecture", "source"),
     [
-        ('ID=debian;VERSION_ID="13"', "aarch64", ("linux-image-rt-arm64", None)),
-        ('ID=ubuntu;ID_LIKE=debian;VERSION_ID="26.04"', "x86_64", ("ubuntu-realtime", None)),
-        ('ID="rhel";VERSION_ID="9.4"', "x86_64", ("kernel-rt", "rhel-9-for-x86_64-rt-rpms")),
-        ('ID="almalinux";ID_LIKE="rhel centos fedora"', "x86_64", ("kernel-rt", "rt")),
+        ('ID=debian;VERSION_ID="13"', "aarch64", (("linux-image-rt-arm64",), None)),
+        ('ID=ubuntu;ID_LIKE=debian;VERSION_ID="26.04"', "x86_64", (("ubuntu-realtime",), None)),
+        ('ID="rhel";VERSION_ID="9.4"', "x86_64", (KERNEL_RT, "rhel-9-for-x86_64-rt-rpms")),
+        ('ID="almalinux";ID_LIKE="rhel centos fedora"', "x86_64", (KERNEL_RT, "rt")),
     ],
 )
 def test_each_distributions_package(roles_on, os_release, architecture, source):
@@ -50,7 +52,7 @@ def test_where_there_is_no_package(roles_on, os_release, architecture, remedy):
     [
         (PiOs, "linux-image-rpi-v8-rt", None),
         (UbuntuPi, "linux-raspi-realtime", None),
-        (Rocky, "kernel-rt", "rt"),
+        (Rocky, " ".join(KERNEL_RT), "rt"),
     ],
 )
 def test_what_is_ordered(roles_on, kind, package, repository):
@@ -58,7 +60,7 @@ def test_what_is_ordered(roles_on, kind, package, repository):
     with pytest.raises(LabError, match="jitterlab_install_packages is false"):
         roles.install(allow_install=False)
     order = roles.install()
-    assert (order["packages"], order["repository"]) == ([package], repository)
+    assert (order["packages"], order["repository"]) == (package.split(), repository)
     assert (order["installer"] == "dnf") == (kind is Rocky)
     assert roles.install()["packages"] == []
 

@@ -50,6 +50,7 @@ def test_a_later_drop_in_that_overrides_ours_is_reported(roles_on):
 def test_a_default_that_an_upgrade_took_is_taken_back_without_a_reboot(roles_on):
     board, roles = roles_on(Rocky)
     roles.switch("rt")
+    board.remove("/etc/kernel/install.d/99-zz-jitterlab.install")  # The first release wrote none.
     board.add_kernel("5.14.0-570.30.1.el9_6.x86_64")
     assert roles.select("rt", allow_reboot=False)["changed"]
     board.reboot()

@@ -156,11 +156,22 @@ class Rocky(Board):
         self.write("/etc/default/grub", "GRUB_DEFAULT=saved\nGRUB_ENABLE_BLSCFG=true\n")
         self.copy("rhel-9-rescue.conf", "/boot/loader/entries/0f3a-0-rescue.conf")
         self.copy(f"{self.sample}-grubenv", self.environment)
+        self.path("/etc/kernel/install.d").mkdir(parents=True)
 
     def add_kernel(self, release):
-        """With UPDATEDEFAULT=yes, a new kernel becomes the default."""
+        """20-grub.install makes a new kernel the default. A real shell runs the later plugins."""
         super().add_kernel(release)
-        text = re.sub("saved_entry=.*", f"saved_entry=0f3a-{release}", self.read(self.environment))
+        self.save_entry(f"0f3a-{release}")
+        for plugin in self.path("/etc/kernel/install.d").glob("*.install"):
+            assert plugin.name > "20-grub.install"
+            assert plugin.stat().st_mode & 0o100
+            text = plugin.read_text().replace(" /boot/", f" {self.root}/boot/")
+            argv = ["bash", "-c", f'grub2-editenv() {{ echo "$3"; }}\n{text}', "-", "add", release]
+            if assigned := subprocess.check_output(argv, text=True).strip():
+                self.save_entry(assigned.removeprefix("saved_entry="))
+
+    def save_entry(self, name):
+        text = re.sub("saved_entry=.*", f"saved_entry={name}", self.read(self.environment))
         self.write(self.environment, text.rstrip("#").ljust(1024, "#"))
 
     def kernels_changed(self):
@@ -300,6 +311,12 @@ class PiOs(Board):
         self.write("/proc/device-tree/model", "Raspberry Pi 4 Model B Rev 1.5\0")
         self.copy(self.config, "/boot/firmware/config.txt")
         self.copy("raspberry-pi-os-cmdline.txt", "/boot/firmware/cmdline.txt")
+
+    def add_kernel(self, release):
+        """z50-raspi-firmware copies the device trees over, and never takes one back."""
+        super().add_kernel(release)
+        for name in ("bcm2711-rpi-4-b.dtb", "overlays/vc4.dtbo", f"overlays/of-{release}.dtbo"):
+            self.write(f"/boot/firmware/{name}", release)
 
     def kernels_changed(self):
         for release, suffix in ((self.stock, "8"), (self.rt, "8_rt")):

@@ -2,7 +2,8 @@ import pytest
 
 from jitterlab.errors import InputError
 from jitterlab.host import lock
-from jitterlab.host.tuning import api, cell, records
+from jitterlab.host.tuning import api, cell, guards, records
+from jitterlab.host.tuning.target import Target
 from support.fakehost import CPU
 
 CONTEXT = {"interface": "eth1"}
@@ -28,6 +29,12 @@ Combined:\t1
         ({"workqueue_cpus": "2-5"}, {}, "CPU 4-5 does not exist"),
         ({"cmdline.nohz_full": "3-4"}, {}, "cmdline.nohz_full: CPU 4 does not exist"),
         ({"cmdline.isolcpus": "domain,0-3"}, {}, "leaves no housekeeping CPU"),
+        ({"cmdline.isolcpus": "0-N"}, {}, "0-3 leaves no housekeeping CPU"),
+        ({"cmdline.nohz_full": "all"}, {}, "0-3 leaves no housekeeping CPU"),
+        ({"cmdline.isolcpus": "4-N"}, {}, "would not take '4-N' as a list of CPUs, where N is 3"),
+        ({"cmdline.isolcpus": "domain,N"}, {}, "would take all of 'domain,N' for flags"),
+        ({"cmdline.rcu_nocbs": "2-9:1/2"}, {}, "CPU 4,6,8 does not exist"),
+        ({"cmdline.irqaffinity": "housekeping"}, {}, "would not take 'housekeping'"),
         ({"irq_cpu": 1}, {"isolated_cpus": "0-3"}, "leaves no housekeeping CPU"),
         ({"shield": True}, {}, "needs systemd and cgroup v2"),
         ({"qdisc": "prio"}, {"interface": "eth9"}, "no interface 'eth9'; it has eth1"),
@@ -66,6 +73,22 @@ def test_kernel_without_the_qdisc(fake):
     for kind in ("mqprio", "prio"):
         assert cell.obstacles(fake.host, {"qdisc": kind}, CONTEXT) == []
     assert "module sch_cbs" in cell.obstacles(fake.host, {"qdisc": "cbs"}, CONTEXT)[0]
+
+
+def test_red_hats_package_of_extra_modules_is_named(fake):
+    fake.put("/proc/sys/kernel/osrelease", release := "5.14.0-362.el9_3.x86_64+rt")
+    for kind in ("dep", "builtin"):
+        fake.put(f"/lib/modules/{release}/modules.{kind}", "")
+    found = cell.obstacles(fake.host, {"qdisc": "mqprio"}, CONTEXT)[0]
+    assert "dnf install kernel-rt-modules-extra-5.14.0-362.el9_3.x86_64`" in found
+
+
+def test_n_may_reach_cpus_that_are_not_plugged_in(fake):
+    fake.put(f"{CPU}/possible", "0-7")
+    listed = {"cmdline.nohz_full": "2-N", "cmdline.rcu_nocbs": "all"}
+    assert guards.obstacles(fake.host, Target(listed, {})) == []
+    (reason,) = guards.obstacles(fake.host, Target({"cmdline.isolcpus": "4-N"}, {}))
+    assert "CPU 4-7 does not exist" in reason
 
 
 def test_qdisc_of_the_hosts_own_is_not_destroyed(fake):

@@ -9,8 +9,9 @@ Family = Literal["debian", "redhat"]
 
 _PACKAGES: dict[str, dict[Family, str]] = {
     "cc": {"debian": "gcc libc6-dev", "redhat": "gcc glibc-devel"},
-    "cyclictest": {"debian": "rt-tests", "redhat": "realtime-tests"},
-    "hackbench": {"debian": "rt-tests", "redhat": "realtime-tests"},
+    # dnf takes a file's path, and the package is rt-tests in EL8 but realtime-tests from EL9.
+    "cyclictest": {"debian": "rt-tests", "redhat": "/usr/bin/cyclictest"},
+    "hackbench": {"debian": "rt-tests", "redhat": "/usr/bin/hackbench"},
     "ip": {"debian": "iproute2", "redhat": "iproute"},
     "libxdp": {"debian": "libxdp-dev libbpf-dev", "redhat": "libxdp-devel libbpf-devel"},
     "mke2fs": {"debian": "e2fsprogs", "redhat": "e2fsprogs"},

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from jitterlab.common import built
 from jitterlab.common.errors import InputError, LabError
-from jitterlab.host.boot import kernels, packages, switch
+from jitterlab.host.boot import kernels, packages, shared_files, switch
 from jitterlab.host.boot.plan import BootPlan
 
 # After an installation that was cut short, any other new package may be the user's.
@@ -17,6 +17,7 @@ _KERNEL_PACKAGES = ("linux-image", "linux-modules", "kernel")
 def begin(plan: BootPlan) -> None:
     """Before the package manager runs."""
     switch.pin(plan)
+    shared_files.set_aside(plan)
     _record_packages(plan, _KERNEL_PACKAGES)
     plan.journal.packages_before = packages.manager(plan.machine).installed()
     plan.journal.releases_before = plan.working_loader().releases()
@@ -26,6 +27,7 @@ def begin(plan: BootPlan) -> None:
 def record(plan: BootPlan) -> list[str]:
     """After it has run, well or not. Returns the releases that it brought."""
     journal = plan.journal
+    shared_files.put_back(plan)
     _record_packages(plan)
     new = [r for r in plan.working_loader().releases() if r not in journal.releases_before]
     if not plan.package_files:
@@ -64,6 +66,7 @@ def uninstall(plan: BootPlan) -> None:
     ]
     if doomed:
         manager.remove(doomed)
+    shared_files.put_back(plan)
     journal.packages, journal.releases, journal.own_files, journal.own_release = [], [], [], None
     journal.save()
 

@@ -46,7 +46,14 @@ def _release_in(image: Path, _changed_at: int) -> str | None:
 
 def variant(release: str) -> str:
     """What stays the same over upgrades: ``rt-amd64`` of ``6.1.0-50-rt-amd64``."""
-    return re.sub(r"^[\d.+-]+|(?<=\.el\d)_\d+|(?<=\brt)[\d.]+", "", release)
+    release = re.sub(r"(\+deb\d+)\+\d+", r"\1", release)  # Debian's second upload of a version.
+    release = re.sub(r"(\.el\d+)(_\d+)?(\.\d+)*", r"\1", release)  # Minor releases and rebuilds.
+    return re.sub(r"^.*-(?=rpi-)|^[\d.+-]+|(?<=\brt)[\d.]+", "", release)
+
+
+def series(release: str) -> tuple[int, ...]:
+    """``(6, 1)`` of ``6.1.0-50-rt-amd64``."""
+    return tuple(map(int, re.findall(r"\d+", release)[:2]))
 
 
 def newest(releases: Iterable[str]) -> str | None:

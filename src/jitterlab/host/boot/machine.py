@@ -69,6 +69,12 @@ class Machine:
         return self.read("/proc/sys/kernel/random/boot_id").strip()
 
     @property
+    def last_cpu(self) -> int:
+        """What ``N`` means in a boot argument. It need not be online, or even present."""
+        listed = (self.read(f"/sys/devices/system/cpu/{kind}") for kind in ("possible", "online"))
+        return max(map(int, re.findall(r"\d+", " ".join(listed))), default=0)
+
+    @property
     def has_systemd(self) -> bool:
         return self.path("/run/systemd/system").is_dir()
 

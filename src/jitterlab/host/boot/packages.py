@@ -7,15 +7,19 @@ from typing import NamedTuple
 
 from jitterlab.common.catalog.tools import Family
 from jitterlab.common.errors import LabError
+from jitterlab.host.boot import kernels
 from jitterlab.host.boot.machine import Machine
 
 _DEBIAN = {"x86_64": "amd64", "aarch64": "arm64", "armv7l": "armmp", "i686": "686-pae"}
+_REDHAT = ("kernel-rt-core", "kernel-rt-modules", "kernel-rt-modules-extra")
+"""``kernel-rt`` would bring TuneD, and leave out qdiscs that some releases count as extra."""
+_UBUNTU_FIRST_SERIES = {(22, 4): (5, 15), (24, 4): (6, 8)}
 _OWN_FILES = "name your own kernel packages in rt_kernel_package_files"
 _REMOVAL_TIMEOUT_S = 3600
 
 
 class Source(NamedTuple):
-    package: str
+    packages: tuple[str, ...]
     repository: str | None = None
     """Enabled for this one installation."""
 
@@ -31,13 +35,13 @@ def rt_source(machine: Machine) -> Source:
     if "raspbian" in family or "rpt-rpi" in machine.release or machine.read("/etc/rpi-issue"):
         if "raspbian" in family or machine.architecture != "aarch64":
             raise LabError(f"only 64-bit Raspberry Pi OS has an RT kernel package; {_OWN_FILES}")
-        return Source("linux-image-rpi-v8-rt")
+        return Source(("linux-image-rpi-v8-rt",))
     if "debian" in family and machine.architecture in _DEBIAN:
-        return Source(f"linux-image-rt-{_DEBIAN[machine.architecture]}")
+        return Source((f"linux-image-rt-{_DEBIAN[machine.architecture]}",))
     if family[0] == "rhel" and version:
-        return Source("kernel-rt", f"rhel-{version[0]}-for-{machine.architecture}-rt-rpms")
+        return Source(_REDHAT, f"rhel-{version[0]}-for-{machine.architecture}-rt-rpms")
     if "rhel" in family:
-        return Source("kernel-rt", "rt")
+        return Source(_REDHAT, "rt")
     name = system.get("PRETTY_NAME", "this system")
     raise LabError(
         f"no RT kernel package is known for {name} on {machine.architecture}; {_OWN_FILES}"
@@ -46,14 +50,25 @@ def rt_source(machine: Machine) -> Source:
 
 def _ubuntu(machine: Machine, version: tuple[int, ...]) -> Source:
     raspi = "-raspi" in machine.release
+    if "-tegra" in machine.release:
+        raise LabError(
+            "Ubuntu's generic RT kernel is not for a Jetson: install NVIDIA's RT kernel or Ubuntu "
+            f"Pro's variant nvidia-tegra by hand, or {_OWN_FILES}"
+        )
+    if raspi and version < (24, 4):
+        raise LabError(f"Ubuntu has an RT kernel for the Raspberry Pi from 24.04; {_OWN_FILES}")
     enabled = any(machine.path("/etc/apt/sources.list.d").glob("ubuntu-realtime-kernel.*"))
     if version < (25, 10) and not enabled:
         raise LabError(
             "this Ubuntu's RT kernel needs Ubuntu Pro, and excludes Livepatch: run "
             f"`sudo pro enable realtime-kernel --access-only` on the host, or {_OWN_FILES}"
         )
-    # The generic kernel does not boot on a Pi.
-    return Source("linux-raspi-realtime" if raspi else "ubuntu-realtime")
+    if raspi:  # The generic kernel does not boot on a Pi.
+        return Source(("linux-raspi-realtime",))
+    first = _UBUNTU_FIRST_SERIES.get(version[:2])
+    if first and kernels.series(machine.release) > first:  # It runs a hardware enablement kernel.
+        return Source((f"linux-realtime-hwe-{version[0]}.04",))
+    return Source(("ubuntu-realtime",))
 
 
 class Dpkg:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from jitterlab.common import built
 from jitterlab.common.errors import InputError, LabError, unknown_name
-from jitterlab.host.boot import kernels, loaders, packages
+from jitterlab.host.boot import hazards, kernels, loaders, packages
 from jitterlab.host.boot.journal import Journal
 from jitterlab.host.boot.loaders.base import Loader
 from jitterlab.host.boot.machine import Machine
@@ -36,6 +36,7 @@ class BootPlan:
         if kernel not in (None, *FLAVOURS):
             raise unknown_name("kernel", kernel, FLAVOURS)
         self.machine = machine
+        self.state = state
         self.kernel = kernel
         self.arguments = check_arguments(arguments)
         self.journal = Journal(state, machine)
@@ -112,7 +113,9 @@ class BootPlan:
                     f"kernels are built for x86-64 only, and this host is "
                     f"{self.machine.architecture}; use rt_kernel_package_files"
                 )
-        return self.package_files or [packages.rt_source(self.machine).package]
+        if refusal := hazards.refusal_of_files(self.machine, self.package_files):
+            raise LabError(refusal)
+        return self.package_files or list(packages.rt_source(self.machine).packages)
 
     def working_loader(self) -> Loader:
         obstacle = self._loader_obstacle()
@@ -121,7 +124,17 @@ class BootPlan:
         return self.loader
 
     def warnings(self) -> list[str]:
-        """What the user should know before a reboot."""
+        """What the user should know before anything is installed or booted."""
+        machine, release = self.machine, self.selection.release if self.selection else None
+        stale = self.journal.stale_words(machine.cmdline, self.arguments)
+        words = [*(word for word in machine.cmdline if word not in stale), *self.arguments]
+        found = [hazards.of_argument(machine, word, words) for word in self.arguments]
+        if release not in (machine.release, self.journal.first_release):
+            found += hazards.of_files(machine, self.package_files)
+            found += hazards.of_kernel(machine, release)
+        return [*filter(None, found), *self._fall_back_warnings()]
+
+    def _fall_back_warnings(self) -> list[str]:
         if self.running or not self.loader:
             return []
         if reason := self.loader.no_fall_back():

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from jitterlab.common import built
+from jitterlab.common import built, cpulists
 from jitterlab.common.errors import InputError
 from jitterlab.common.messages.tuning import Reading, State
+from jitterlab.host.boot import hazards
 from jitterlab.host.boot.plan import BootPlan
-from jitterlab.host.tuning.cpus import parse_list
 
 
 def read(plan: BootPlan) -> list[Reading]:
@@ -40,25 +40,31 @@ def _argument(plan: BootPlan, word: str, cmdline: list[str]) -> Reading:
     reading = _reading(f"cmdline.{name}", wanted, wanted, "applied")
     if name in ("isolcpus", "nohz_full"):
         return _isolation(plan, name, reading)
+    if note := hazards.of_argument(plan.machine, word, cmdline):
+        reading["note"] = note
     return reading
 
 
 def _isolation(plan: BootPlan, name: str, reading: Reading) -> Reading:
     """The kernel ignores these without a word, so being on the command line proves nothing."""
     wanted = str(reading["wanted"])
-    flags = [item for item in wanted.split(",") if item[:1].islower()]
-    if flags and "domain" not in flags:
-        return reading
+    flags, listed = cpulists.split_flags(wanted) if name == "isolcpus" else ([], wanted)
     try:
-        cpus = parse_list([item for item in wanted.split(",") if item not in flags])
-    except InputError:
+        cpus = cpulists.parse_argument(listed, plan.machine.last_cpu)
+    except InputError as error:
+        return {**reading, "state": "drifted", "found": None, "note": str(error)}
+    if not cpus:
+        return {**reading, "state": "drifted", "found": None, "note": "it names no CPU"}
+    if "domain" not in flags and "nohz" in flags:
+        name = "nohz_full"
+    elif "domain" not in flags and "managed_irq" in flags:  # No file shows this one.
         return reading
     file = "/sys/devices/system/cpu/" + ("isolated" if name == "isolcpus" else name)
     if not plan.machine.path(file).exists():
         note = f"this kernel has no {name}"
         return {**reading, "state": "unsupported", "found": None, "note": note}
     listed = plan.machine.read(file).replace("(null)", "").strip()
-    if parse_list(listed) == cpus:
+    if cpulists.parse_list(listed) == cpus:
         return reading
     note = f"the kernel did not take it; see {file}"
     return {**reading, "state": "drifted", "found": listed, "note": note}

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
+from jitterlab.common import cpulists
 from jitterlab.common.errors import InputError
 from jitterlab.common.messages.tuning import CONTROLLER_REFUSAL
 from jitterlab.host import lock
 from jitterlab.host.api import Host
+from jitterlab.host.boot.machine import Machine
 from jitterlab.host.tuning import cpus, ethtool, link, live, nic, qdisc, system
 from jitterlab.host.tuning.journal import Journal
 from jitterlab.host.tuning.target import Target
@@ -68,8 +71,12 @@ def modules(target: Target) -> dict[str, str]:
 
 def missing_modules(target: Target) -> list[str]:
     """Apart from the other obstacles, as it holds only for the kernel that is running now."""
+    release = system.read("/proc/sys/kernel/osrelease") or ""
+    package = f"kernel{'-rt' if re.search(r'[.+]rt', release) else ''}-modules-extra"
+    hint = f"; try `dnf install {package}-{release.removesuffix('+rt')}`"
     return [
         f"{setting} needs the module {module}, which this kernel lacks"
+        + (hint if re.search(r"\.el\d", release) else "")
         for module, setting in modules(target).items()
         if system.lacks_module(module)
     ]
@@ -81,11 +88,26 @@ def _cpus(target: Target) -> Iterator[str]:
         layout.resolve("probe.cpu", target.probe_cpu)
     for word in target.cmdline():
         name, _, value = word.partition("=")
-        listed = [item for item in value.split(",") if item.replace("-", "").isdigit()]
-        if name in _CPU_LIST_ARGUMENTS and listed:
-            named = layout.resolve(f"cmdline.{name}", listed)
+        if name in _CPU_LIST_ARGUMENTS and value:
+            named = _named_cpus(layout, name, value)
             if name in ("isolcpus", "nohz_full") and named == layout.online:
                 yield f"cmdline.{name}: {cpus.format_list(named)} leaves no housekeeping CPU"
+
+
+def _named_cpus(layout: cpus.Layout, name: str, value: str) -> list[int]:
+    """``N`` and ``all`` may reach CPUs that are offline, but a number may not."""
+    listed = cpulists.split_flags(value)[1] if name == "isolcpus" else value
+    if not listed:
+        raise InputError(f"cmdline.{name}: the kernel would take all of '{value}' for flags")
+    last, named = Machine(system.ROOT).last_cpu, set()
+    for item in listed.split(","):
+        try:
+            found = set(cpulists.parse_argument(item, last))
+        except InputError as error:
+            raise InputError(f"cmdline.{name}: {error}") from None
+        is_open = "N" in item or item.lower().startswith("all")
+        named |= (found.intersection(layout.online) or found) if is_open else found
+    return layout.resolve(f"cmdline.{name}", sorted(named))
 
 
 def _link(host: Host, target: Target) -> Iterator[str]:

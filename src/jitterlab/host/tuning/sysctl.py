@@ -10,6 +10,8 @@ from jitterlab.common.catalog.settings import SETTINGS, entry, in_section
 from jitterlab.common.cpulists import format_list
 from jitterlab.common.errors import InputError, brief, unknown_name
 from jitterlab.common.units import parse_duration
+from jitterlab.host.boot import secure
+from jitterlab.host.boot.machine import Machine
 from jitterlab.host.tuning import kthreads, memory, power, slips, system
 from jitterlab.host.tuning.knob import File, MaskFile, Missing, Want, marked_choice
 from jitterlab.host.tuning.target import Target
@@ -49,6 +51,9 @@ def _setting(target: Target, name: str, value: object) -> Iterator[Want]:
     text = _written(target, name, value, file)
     member = setting.member(name)
     pattern = file.path.replace("{member}", member if "/" in member else member.replace(".", "/"))
+    if pattern.startswith("/sys/kernel/debug/") and secure.lockdown(Machine(system.ROOT)):
+        yield Want(name, Missing("the kernel is locked down, as under Secure Boot: no debugfs"))
+        return
     paths = _matches(target, name, pattern)
     if not paths:
         is_checked = setting.family and not target.stored

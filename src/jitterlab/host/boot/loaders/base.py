@@ -48,6 +48,10 @@ class Loader(ABC):
         """Why this loader cannot be driven as it is set up."""
         return None
 
+    def shared_files(self) -> list[str]:
+        """What the fall-back boots with, though a new kernel's package writes over it."""
+        return []
+
     def no_fall_back(self) -> str | None:
         """Why a selection cannot be booted just once. None if it can."""
         return f"{self.name} cannot boot an entry just once"

@@ -8,13 +8,14 @@ from __future__ import annotations
 
 import re
 
-from jitterlab.host.boot.loaders import grubenv
+from jitterlab.host.boot.loaders import grubenv, kernel_install
 from jitterlab.host.boot.loaders.base import NOTICE, Loader
 from jitterlab.host.boot.selection import Selection, from_header, replace_arguments
 
 ENTRIES = "/boot/loader/entries"
 ENVIRONMENT = "/boot/grub2/grubenv"
 KEPT, TRIAL = "jitterlab", "jitterlab-trial"
+HOOK = "/etc/kernel/install.d/99-zz-jitterlab.install"
 _FIRST_DEFAULT = "# jitterlab replaces "
 
 
@@ -46,16 +47,26 @@ class Bls(Loader):
             selection.release in self._entries()
             and self.machine.read(_file(KEPT)) == self._entry(KEPT, selection)
             and grubenv.get(self.machine, ENVIRONMENT, "saved_entry") == KEPT
+            and self.machine.read(HOOK) == _hook(selection)
         )
 
     def keep(self, selection: Selection) -> None:
         self.machine.write(_file(KEPT), self._entry(KEPT, selection))
         grubenv.put(self.machine, ENVIRONMENT, "saved_entry", KEPT)
+        if self._copies_cmdline(selection):
+            kernel_install.write_cmdline(self.machine, self._options(selection))
+        self.machine.write(HOOK, _hook(selection))
+        self.machine.path(HOOK).chmod(0o755)
 
     def release(self) -> None:
-        if self.kept():
-            grubenv.put(self.machine, ENVIRONMENT, "saved_entry", self._first_default() or None)
-            self.machine.remove(_file(KEPT))
+        self.machine.remove(HOOK)
+        if not self.kept():
+            return
+        # Any other default was chosen since, by the user or by an update.
+        if grubenv.get(self.machine, ENVIRONMENT, "saved_entry") == KEPT:
+            grubenv.put(self.machine, ENVIRONMENT, "saved_entry", self._default_to_return())
+        kernel_install.remove_cmdline(self.machine, self.machine.read(_file(KEPT)))
+        self.machine.remove(_file(KEPT))
 
     def stage(self, selection: Selection) -> None:
         self.machine.write(_file(TRIAL), self._entry(TRIAL, selection))
@@ -65,6 +76,15 @@ class Bls(Loader):
         if grubenv.get(self.machine, ENVIRONMENT, "next_entry") in (TRIAL, ""):
             grubenv.put(self.machine, ENVIRONMENT, "next_entry", None)
         self.machine.remove(_file(TRIAL))
+
+    def _default_to_return(self) -> str | None:
+        """The first one or, if an update has removed its kernel, the running kernel's entry."""
+        first = self._first_default()
+        names_a_kernel = re.fullmatch(r"[0-9a-f]+-\d+\.\d+\S*", first)
+        if names_a_kernel and not self.machine.path(_file(first)).exists():
+            running = self.machine.path(ENTRIES).glob(f"*-{self.machine.release}.conf")
+            return next((path.stem for path in running), None)
+        return first or None
 
     def _first_default(self) -> str:
         recorded = re.search(rf"(?m)^{_FIRST_DEFAULT}(.*)$", self.machine.read(_file(KEPT)))
@@ -80,9 +100,16 @@ class Bls(Loader):
                 entries.setdefault(kernel[1], text)
         return entries
 
+    def _options(self, selection: Selection) -> str:
+        return " ".join(re.findall(r"(?m)^options\s+(.*)$", self._entries()[selection.release]))
+
+    def _copies_cmdline(self, selection: Selection) -> bool:
+        """EL8's new entries take their arguments from GRUB's environment instead."""
+        return "$kernelopts" not in self._options(selection)
+
     def _entry(self, name: str, selection: Selection) -> str:
         original = self._entries()[selection.release]
-        options = " ".join(re.findall(r"(?m)^options\s+(.*)$", original))
+        options, kept = self._options(selection), self.machine.read(_file(KEPT))
         lines = [
             f"title {name} ({selection.release})",
             *(
@@ -92,8 +119,20 @@ class Bls(Loader):
             ),
             f"options {replace_arguments(options, (), selection.arguments)}",
             *(NOTICE, *selection.header(), _FIRST_DEFAULT + self._first_default()),
+            *(kernel_install.record(self.machine, kept) if self._copies_cmdline(selection) else ()),
         ]
         return "\n".join([*lines, ""])
+
+
+def _hook(selection: Selection) -> str:
+    """For kernel-install, whose ``20-grub.install`` makes each new stock kernel the default."""
+    return f"""\
+#!/bin/sh
+{NOTICE}
+if [ "$1" = add ] && [ -e {_file(KEPT)} ] && [ -e /boot/vmlinuz-{selection.release} ]; then
+	grub2-editenv {ENVIRONMENT} set saved_entry={KEPT}
+fi
+"""
 
 
 def _file(entry: str) -> str:

@@ -54,6 +54,18 @@ class RaspberryPi(Loader):
             return f"{self._folder}/tryboot.txt is someone else's"
         return None
 
+    def shared_files(self) -> list[str]:
+        """Device trees and overlays, and the mark of a kernel from ``rpi-update``."""
+        folder = self.machine.path(self._folder)
+        found = (
+            p for name in ("*.dtb", "overlays/*", ".firmware_revision") for p in folder.glob(name)
+        )
+        return [f"{self._folder}/{path.relative_to(folder)}" for path in found if path.is_file()]
+
+    def holds_top_clock(self) -> bool:
+        """Whether the firmware keeps the CPUs fast with no driver to ask for it."""
+        return self._lines(r"force_turbo\s*=\s*(\d)")[-1:] == ["1"]
+
     def releases(self) -> list[str]:
         found = self._in_boot()
         releases = [

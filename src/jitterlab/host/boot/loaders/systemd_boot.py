@@ -10,12 +10,11 @@ import re
 from typing import NamedTuple
 
 from jitterlab.host.boot import efi, kernels
-from jitterlab.host.boot.loaders import grubenv
+from jitterlab.host.boot.loaders import grubenv, kernel_install
 from jitterlab.host.boot.loaders.base import NOTICE, Loader
 from jitterlab.host.boot.selection import Selection, from_header, replace_arguments
 
 KEPT, TRIAL = "jitterlab.conf", "jitterlab-trial.conf"
-CMDLINE = "/etc/kernel/cmdline"
 RUNTIME = "efi=runtime"
 _PARTITIONS = ("/efi", "/boot", "/boot/efi")
 _DEFAULT, _ONE_SHOT = "LoaderEntryDefault", "LoaderEntryOneShot"
@@ -69,24 +68,20 @@ class SystemdBoot(Loader):
             selection.release in self._entries()
             and self._ours(KEPT) == self._entry(KEPT, selection)
             and efi.loader_text(self.machine, _DEFAULT) == KEPT
-            and self._has_cmdline()
+            and kernel_install.has_cmdline(self.machine)
         )
 
     def keep(self, selection: Selection) -> None:
         self._write(KEPT, selection)
-        if not self._has_cmdline():
-            # Without this file, kernel-install gives the distribution's entries the running
-            # kernel's arguments, ours among them.
-            options = self._entries()[selection.release].values("options")
-            self.machine.write(CMDLINE, f"{options}\n")
+        options = self._entries()[selection.release].values("options")
+        kernel_install.write_cmdline(self.machine, options)
         if efi.loader_text(self.machine, _DEFAULT) != KEPT:
             self.machine.run("bootctl", "set-default", KEPT)
 
     def release(self) -> None:
         if efi.loader_text(self.machine, _DEFAULT) == KEPT:
             self.machine.run("bootctl", "set-default", self._recorded("replaces") or "")
-        if self._recorded("writes"):
-            self.machine.remove(CMDLINE)
+        kernel_install.remove_cmdline(self.machine, self._ours(KEPT))
         self._remove(KEPT)
 
     def stage(self, selection: Selection) -> None:
@@ -97,11 +92,6 @@ class SystemdBoot(Loader):
         if efi.loader_text(self.machine, _ONE_SHOT) == TRIAL:
             self.machine.run("bootctl", "set-oneshot", "")
         self._remove(TRIAL)
-
-    def _has_cmdline(self) -> bool:
-        return any(
-            self.machine.path(name).exists() for name in (CMDLINE, "/usr/lib/kernel/cmdline")
-        )
 
     def _mounts(self) -> dict[str, list[str]]:
         rows = (line.split() for line in self.machine.read("/proc/mounts").splitlines())
@@ -174,7 +164,6 @@ class SystemdBoot(Loader):
         left_out = re.compile(r"\s*((title|sort-key|options)\s|#|$)")
         default = efi.loader_text(self.machine, _DEFAULT)
         first_default = self._recorded("replaces") if self.kept() else default.replace(KEPT, "")
-        writes = self._recorded("writes") or not self._has_cmdline()
         lines = [
             f"title {name.removesuffix('.conf')} ({selection.release})",
             *(line for line in original.text.splitlines() if not left_out.match(line)),
@@ -182,7 +171,7 @@ class SystemdBoot(Loader):
             *(NOTICE, *selection.header()),
             f"# jitterlab found {self._first_entry()}",
             f"# jitterlab replaces {first_default}",
-            *([f"# jitterlab writes {CMDLINE}"] if writes else []),
+            *kernel_install.record(self.machine, self._ours(KEPT)),
         ]
         return "\n".join([*lines, ""])
 
