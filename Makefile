@@ -69,6 +69,7 @@ lint: setup-test
 
 do-test: lint
 	$(MAKE) -C responder test test-sanitize
+	$(MAKE) -s -j 2 -C responder test-cross
 	pytest -n 2 --dist worksteal -m "not vm and not lab" $(PYTEST_ARGS)
 	$(PYTEST_AS_ROOT) -n 2 --dist worksteal -m "lab and not vm and not slow"
 

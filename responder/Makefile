@@ -1,5 +1,5 @@
 # make [BUILD=dir] [CROSS_COMPILE=aarch64-linux-gnu-] [STATIC=1] [SANITIZE=1] [XDP=1]
-# Other targets: install DEST=file, test, test-sanitize, fuzz, lint, format, clean.
+# Other targets: install DEST=file, test, test-sanitize, test-cross, fuzz, lint, format, clean.
 
 ifdef BUILD
 PROBE := $(BUILD)/jitterprobe
@@ -43,7 +43,7 @@ HEADERS := $(wildcard src/*.h src/*/*.h tests/*.h)
 OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out $(LEFT_OUT),$(SOURCES)))
 TEST_OBJECTS := $(TEST_SOURCES:%.c=$(BUILD)/%.o)
 
-.PHONY: all install test test-sanitize fuzz lint format clean FORCE
+.PHONY: all install test test-sanitize test-cross fuzz lint format clean FORCE
 .DELETE_ON_ERROR:
 
 all: $(PROBE)
@@ -76,10 +76,16 @@ $(DEST):
 	rm -r $@.build
 
 test: $(BUILD)/unit-tests
-	$<
+	$(EMULATOR) $<
 
 test-sanitize:
 	$(MAKE) BUILD=$(BUILD)/sanitize SANITIZE=1 test
+
+# Static, so that qemu-user needs neither the other architecture's libraries nor binfmt_misc.
+CROSS = BUILD=$(BUILD)/$(1) CROSS_COMPILE=$(2)- EMULATOR=$(3) STATIC=1 CFLAGS='-O2 -Werror'
+test-cross:
+	$(MAKE) $(call CROSS,arm64,aarch64-linux-gnu,qemu-aarch64) all test
+	$(MAKE) $(call CROSS,armhf,arm-linux-gnueabihf,qemu-arm) all test
 
 $(BUILD)/fuzzer: $(FUZZ_SOURCES) $(PARSERS) $(HEADERS)
 	@mkdir -p $(@D)
@@ -101,6 +107,6 @@ format:
 
 clean:
 	rm -rf $(PROBE) $(addprefix $(BUILD)/,src/*.[od] src/*/*.[od] tests/*.[od] flags unit-tests sanitize) \
-		$(addprefix $(BUILD)/,xdp fuzz fuzzer)
+		$(addprefix $(BUILD)/,xdp fuzz fuzzer arm64 armhf)
 
 -include $(OBJECTS:.o=.d) $(TEST_OBJECTS:.o=.d)

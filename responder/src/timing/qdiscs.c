@@ -35,8 +35,13 @@ static enum finding read_batch(int fd)
 
     if (size < 0)
         return FAILED;
-    for (struct nlmsghdr *item = (struct nlmsghdr *)batch; NLMSG_OK(item, size);
-         item = NLMSG_NEXT(item, size)) {
+    /* NLMSG_OK and NLMSG_NEXT mix signs wherever ssize_t has 32 bits. */
+    for (size_t at = 0; at + sizeof(struct nlmsghdr) <= (size_t)size;) {
+        struct nlmsghdr *item = (struct nlmsghdr *)(batch + at);
+
+        if (item->nlmsg_len < sizeof(*item) || item->nlmsg_len > (size_t)size - at)
+            break;
+        at += NLMSG_ALIGN(item->nlmsg_len);
         if (item->nlmsg_type == NLMSG_DONE)
             return NOT_THERE;
         if (item->nlmsg_type == NLMSG_ERROR) {
