@@ -7,11 +7,8 @@
       apt-get: "{{ __packages_apt + ['install', '--no-install-recommends', '--no-remove', '--allow-downgrades', '--'] }}"
       dnf-command: "{{ ['dnf', '-y', 'install'] + (['--enablerepo', packages_order.repository] if packages_order.repository else []) }}"
   block:
-    # The apt module's own update fails for one unreachable mirror, as on a board without internet.
     - name: Update apt's lists
-      ansible.builtin.command:
-        argv: "{{ __packages_apt + ['update'] }}"
-      changed_when: false
+      jitterlab.lab.apt_lists:
       when: packages_order.installer in ['apt', 'apt-get']
 
     - name: Install with apt

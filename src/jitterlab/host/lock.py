@@ -74,8 +74,13 @@ def become_runner(state: Path) -> None:
 
 def runner_pid(state: Path) -> int | None:
     """The live runner, if there is one."""
+    return pid_locking(state / "runner.lock")
+
+
+def pid_locking(path: Path) -> int | None:
+    """The process that holds a POSIX lock on a file."""
     try:
-        with (state / "runner.lock").open("rb") as file:
+        with path.open("rb") as file:
             query = struct.pack(_FLOCK, fcntl.F_WRLCK, os.SEEK_SET, 0, 0, 0) + bytes(8)
             kind, _, _, _, pid = struct.unpack_from(_FLOCK, fcntl.fcntl(file, fcntl.F_GETLK, query))
     except FileNotFoundError:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from jitterlab.common import files, shell
 from jitterlab.common.errors import InputError
 from jitterlab.common.messages.tuning import Outcome
-from jitterlab.host import lock
+from jitterlab.host import lock, package_locks
 from jitterlab.host.api import Host
 from jitterlab.host.tuning import guards, journal, system
 
@@ -31,7 +31,8 @@ def remove(host: Host) -> Outcome:
         raise InputError("the host is still tuned, and its records say how to undo that")
     if packages:
         # Unlike apt and dnf, these refuse to take along what has come to depend on them.
-        system.run(*(["dpkg", "--purge"] if shell.which("dpkg") else ["rpm", "-e"]), *packages)
+        removal = ["dpkg", "--purge"] if shell.which("dpkg") else ["rpm", "-e"]
+        package_locks.patiently(lambda: system.run(*removal, *packages), system.ROOT)
     shutil.rmtree(journal.folder(host), ignore_errors=True)
     # On the controller, other hosts run from the same bundles.
     if not host.is_controller and not lock.read_claim(host.state):
