@@ -63,6 +63,14 @@
     - name: Measure each group of cells
       when: inventory_hostname in __campaign.hosts and not ansible_check_mode
       block:
+        - name: Answer on the ports
+          jitterlab.lab.campaign_host: {state: listening}
+          when: __survey.tries_ports | default(false)
+
+        - name: Try the ports
+          jitterlab.lab.campaign_host: {state: tried}
+          when: __survey.tries_ports | default(false)
+
         - name: Check the space
           jitterlab.lab.campaign_host: {state: prepared}
           register: __prepared

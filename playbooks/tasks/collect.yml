@@ -3,3 +3,4 @@
 
 - name: Judge and store the runs
   jitterlab.lab.campaign_host: {state: published}
+  register: __published

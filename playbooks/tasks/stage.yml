@@ -18,3 +18,7 @@
 
 - name: Fetch the runs
   ansible.builtin.import_tasks: collect.yml
+
+- name: Go on after a power cycle
+  ansible.builtin.include_tasks: stage.yml
+  when: __published.again

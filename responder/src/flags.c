@@ -145,6 +145,8 @@ static const struct flag FLAGS[] = {
      DURATION(deadline_ns, "1ns", "1h")},
     {"--timeout", "DUR", PING, "lost after this, from sending (default 1s)",
      DURATION(timeout_ns, "1us", "1h")},
+    {"--give-up", "DUR", PING, "fail if no reply at all has come this long after the third request",
+     DURATION(give_up_ns, "1ms", "1h")},
     {"--warmup", "DUR", TIMED, "run unrecorded for this long first",
      DURATION(warmup_ns, "0", "1d")},
     {"--work", "DUR", TIMED, "CPU time to burn at the start of each slot",

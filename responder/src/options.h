@@ -93,6 +93,7 @@ struct options {
     int64_t duration_ns;
     int64_t deadline_ns;
     int64_t timeout_ns;
+    int64_t give_up_ns; /* 0: never */
     int64_t warmup_ns;
     int64_t work_ns;
     int64_t spin_ns;

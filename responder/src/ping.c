@@ -20,6 +20,9 @@
 /* How long to listen on after the last reply, for its duplicates. */
 #define LINGER_NS (20 * MILLISECOND)
 
+/* One or two requests may be lost on a link that works, as while an address is resolved. */
+#define FIRST_TRIES 3
+
 struct pinger {
     struct run *run;
     const struct options *options;
@@ -27,7 +30,9 @@ struct pinger {
     struct window window;
     uint8_t *request;
     int64_t spin_ns;
-    bool reports_due; /* a request has left, and no reply has had its reports read */
+    int tries_left;     /* before --give-up starts to count; 0 once a reply has come */
+    int64_t give_up_ns; /* NEVER before that, and after a reply */
+    bool reports_due;   /* a request has left, and no reply has had its reports read */
     bool closed;
     int close_cause; /* errno */
 };
@@ -67,6 +72,8 @@ static void match_reply(struct pinger *pinger, int64_t seq, int64_t received_ns)
     struct tally *tally = &pinger->run->tally;
     bool recorded = seq >= pinger->schedule->first_seq;
 
+    pinger->tries_left = 0;
+    pinger->give_up_ns = NEVER;
     switch (window_match(&pinger->window, seq, received_ns)) {
     case REPLY_ACCEPTED:
         check_spike(pinger, seq, window_sample(&pinger->window, seq), received_ns);
@@ -212,9 +219,21 @@ static void run_slot(struct pinger *pinger)
         run_note_network_error(pinger->run);
         skip(pinger, 1);
     }
+    if (pinger->tries_left > 0 && --pinger->tries_left == 0)
+        pinger->give_up_ns = sent_ns + max64(options->give_up_ns, options->timeout_ns);
     /* Without a period the next slot is due at the timeout, unless a reply brings it forward. */
     if (options->period_ns == 0)
         schedule_move(schedule, sent_ns + options->timeout_ns + 1);
+}
+
+static void give_up(struct pinger *pinger)
+{
+    drain(pinger); /* We may have been stalled ourselves, with a reply waiting. */
+    if (pinger->give_up_ns == NEVER)
+        return;
+    pinger->run->gave_up = true;
+    pinger->schedule->cancelled = true;
+    error_set(&pinger->run->error, "no reply came back, so the run was given up");
 }
 
 static void step(struct pinger *pinger)
@@ -228,6 +247,8 @@ static void step(struct pinger *pinger)
         pinger->run->interrupted = wait_stop_requested();
         schedule->cancelled = true;
     }
+    if (now_ns >= pinger->give_up_ns && schedule_is_open(schedule))
+        give_up(pinger);
 
     int64_t due_ns = schedule_is_open(schedule) ? schedule->due_ns : NEVER;
 
@@ -293,6 +314,8 @@ void ping(struct run *run)
                    .sink = record,
                    .context = run},
         .spin_ns = options->wait == WAIT_SPIN ? NEVER : options->spin_ns,
+        .tries_left = options->give_up_ns ? FIRST_TRIES : 0,
+        .give_up_ns = NEVER,
     };
 
     run->nonce = run_nonce();

@@ -209,6 +209,8 @@ void report_summary(const struct run *run, struct json *json)
     json_bool(json, "valid", !failed);
     json_string(json, "error", failed ? run->error.text : NULL);
     json_bool(json, "interrupted", run->interrupted);
+    if (run->gave_up)
+        json_bool(json, "gave_up", true);
     json_end(json);
 }
 

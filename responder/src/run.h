@@ -38,6 +38,7 @@ struct run {
     uint64_t nonce; /* ping only */
     bool started;
     bool interrupted;
+    bool gave_up;
     struct error error;
 };
 

@@ -12,6 +12,7 @@ from ansible.errors import AnsibleConnectionFailure
 
 from jitterlab.common.messages.boot import Booted, KernelOrder, Selected
 from jitterlab.common.units import SECOND_NS, format_span, parse_duration
+from jitterlab.control import hangs
 from jitterlab.control.action import LabAction
 from jitterlab.errors import InputError, LabError
 from jitterlab.kernel import build
@@ -97,7 +98,11 @@ class BootSelection(BootAction):
         with contextlib.suppress(AnsibleConnectionFailure):  # The reboot may cut the reply off.
             self.guarded(**args | {"trial": "start"})
         patience = timeout_s + _BOOTS_S
-        if not self._wait_for_reboot(plan["boot_id"], patience):
+        is_back = self._wait_for_reboot(plan["boot_id"], patience)
+        if not is_back and plan["can_fall_back"] and hangs.power_command(self):
+            hangs.cycle_power(self)  # The trial's end will then report the fall-back.
+            is_back = self._wait_for_reboot(plan["boot_id"], patience)
+        if not is_back:
             remedy = (
                 "a power cycle boots the former kernel and arguments"
                 if plan["can_fall_back"]

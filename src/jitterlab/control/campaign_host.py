@@ -20,8 +20,16 @@ class CampaignHostAction(LabAction):
     ARGUMENTS: ClassVar = {
         "state": {
             "choices": [
-                *("claimed", "reattached", "prepared", "entered", "standing_by", "measured"),
-                *("stopped", "collected", "published", "failed", "released"),
+                *("claimed", "reattached", "listening", "tried", "prepared", "entered"),
+                *(
+                    "standing_by",
+                    "measured",
+                    "stopped",
+                    "collected",
+                    "published",
+                    "failed",
+                    "released",
+                ),
             ],
             "required": True,
         },
@@ -38,6 +46,8 @@ class CampaignHostAction(LabAction):
         step: dict[str, Callable[[], Mapping[str, object] | None]] = {
             "claimed": steps.claim,
             "reattached": steps.reattach,
+            "listening": steps.listen,
+            "tried": steps.try_ports,
             "prepared": steps.prepare,
             "entered": partial(steps.enter, args["stage"]),
             "standing_by": partial(steps.stand_by, args["stage"]),

@@ -23,9 +23,15 @@ class HostSpool(Protocol):
     def delete(self, runs: list[str]) -> None: ...
 
 
-def collect(spool: HostSpool, receiving: Callable[[str], AbstractContextManager[Path]]) -> bool:
+def collect(
+    spool: HostSpool,
+    receiving: Callable[[str], AbstractContextManager[Path]],
+    amend: Callable[[Listing], None] | None = None,
+) -> bool:
     """Fetch each run into the folder that ``receiving(run)`` gives. Says if the host was ours."""
     listing = spool.halt(_BATCH_BYTES)
+    if amend:
+        amend(listing)
     verified: list[str] = []
     blocks = _blocks(spool, listing)
     try:

@@ -7,8 +7,10 @@ from jitterlab.control.session import Session
 from jitterlab.store.campaign import read_campaign
 from jitterlab.store.record import RunRecord
 
+_LOST = "the host lost its runs before they were collected"
 
-def record_forgotten(session: Session, bench: str) -> None:
+
+def record_forgotten(session: Session, bench: str, why: str = _LOST) -> None:
     """The client no longer knows the campaign. Store what it had begun as invalid runs."""
     incoming, plan = session.incoming, read_campaign(session.raw)
     report = incoming.progress().get(bench)
@@ -26,7 +28,7 @@ def record_forgotten(session: Session, bench: str) -> None:
             record = RunRecord(
                 run["run"],
                 "invalid",
-                [f"{host}: the host lost its runs before they were collected"],
+                [f"{host}: {why}"],
                 reason_codes=["interrupted"],
                 factors=cell["factors"],
                 cell=run["cell"],

@@ -10,7 +10,9 @@ from collections.abc import Iterable
 from typing import Any, cast
 
 from jitterlab.common.messages.campaign import REPORT_MARK, Listing, Needs, Range, Report, Survey
+from jitterlab.common.messages.ports import Call, Closed, Firewall, Port
 from jitterlab.common.messages.runner import RunnerPlan
+from jitterlab.common.messages.tuning import Context
 from jitterlab.control import bundle
 from jitterlab.control.action import LabAction
 from jitterlab.errors import LabError
@@ -46,6 +48,22 @@ class Remote:
 
     def release(self) -> None:
         self._module("claim", state="absent", campaign=self.campaign)
+
+    def listen(
+        self, link: Context, may_borrow: bool, ports: list[Port], callers: int
+    ) -> Firewall | None:
+        reply = self._module(
+            "ports", context=link, may_borrow=may_borrow, listen=ports, callers=callers
+        )
+        return cast("Firewall | None", reply["firewall"])
+
+    def call(
+        self, link: Context, may_borrow: bool, calls: list[Call], patience_s: float
+    ) -> list[Closed]:
+        reply = self._module(
+            "ports", context=link, may_borrow=may_borrow, call=calls, patience_s=patience_s
+        )
+        return list(reply["closed"])
 
     def dispatch(self, plan: RunnerPlan, needed_bytes: int) -> None:
         self._runner("started", plan=json.dumps(plan), needed_bytes=needed_bytes)

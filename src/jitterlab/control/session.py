@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from jitterlab.common.messages.campaign import Survey
+from jitterlab.common.messages.ports import Firewall
 from jitterlab.plan.benches import Bench
 from jitterlab.plan.planner import Plan
 from jitterlab.plan.schedule import Slot, Stage
@@ -40,6 +41,13 @@ DUE = Note[bool]("due")
 """The bench has runs to collect."""
 COLLECTED = Note[bool]("collected")
 """The host has none left. The value says whether the campaign still held it."""
+FIREWALL = Note[Firewall]("firewall")
+HALT = Note[str]("halt")
+"""The failure with which the client's runner ended. A power cycle may mend it."""
+CYCLED = Note[bool]("cycled")
+"""The host hung in this round of a stage, and its power was cycled."""
+CYCLES = Note[int]("cycles")
+"""How often that has happened in all."""
 FAILURE = Note[str]("failure")
 """Why the bench takes no new work."""
 

@@ -6,12 +6,13 @@ import time
 from functools import partial
 from typing import TypedDict, TypeVar
 
-from jitterlab.common.messages.campaign import Needs, Survey
+from jitterlab.common.messages.campaign import Listing, Needs, Survey
+from jitterlab.common.messages.ports import Call, Port
 from jitterlab.common.messages.runner import RunnerPlan, Task
-from jitterlab.common.messages.tuning import Settings
+from jitterlab.common.messages.tuning import Context, Settings
 from jitterlab.common.remarks import STOPPED, Reason
 from jitterlab.common.space import check_room
-from jitterlab.control import collecting, resuming, watching
+from jitterlab.control import collecting, hangs, ports, resuming, watching
 from jitterlab.control.action import LabAction
 from jitterlab.control.forgotten import record_forgotten
 from jitterlab.control.opening import RUN_OVERHEAD_BYTES
@@ -20,8 +21,12 @@ from jitterlab.control.remote import Remote
 from jitterlab.control.session import (
     ACTIVE,
     COLLECTED,
+    CYCLED,
+    CYCLES,
     DUE,
     FAILURE,
+    FIREWALL,
+    HALT,
     STANDING,
     SURVEY,
     TUNED,
@@ -37,6 +42,8 @@ from jitterlab.store.incoming import Progress
 from jitterlab.store.ledger import read_ledger
 
 _DAY_S = 86400
+_MOST_CYCLES = 20
+"""Of one host in one playbook run."""
 _Value = TypeVar("_Value")
 
 
@@ -44,6 +51,7 @@ class Lacks(TypedDict):
     needs_probe: bool
     needs_xdp: bool
     missing: list[str]
+    tries_ports: bool
 
 
 class Provisioning(TypedDict):
@@ -84,15 +92,29 @@ class HostSteps:
         """Follow the client's runner. The stop playbook may have come before it had started."""
         if self._asked_to_stop():
             self.remote.end()
-        halt = watching.watch(self.remote, self.session, self.name)
+        try:
+            halt = watching.watch(self.remote, self.session, self.name)
+        except hangs.HungError as error:
+            self._cycle_power()
+            halt = error
         return (
             LabError(STOPPED, code=Reason.STOPPED.value) if halt and self._asked_to_stop() else halt
         )
+
+    def _cycle_power(self) -> None:
+        cycles = self._notes(CYCLES).get(self.role, 0)
+        if cycles == _MOST_CYCLES:
+            raise LabError(f"the host has hung again after {cycles} power cycles")
+        hangs.cycle_power(self.action)
+        hangs.await_boot(self.action)
+        self._note(CYCLES, cycles + 1)
+        self._note(CYCLED, True)
 
     def claim(self) -> Lacks:
         """Claim the host and learn what it lacks."""
         session = self.session
         assert session.plan
+        hangs.power_command(self.action)  # A bad one is refused now, and not when it is needed.
         tasks = [host_tasks(cell, self.bench).get(self.role) for cell in session.plan.cells]
         tools = {program for task in tasks if task for program in task["programs"]}
         probes = [p for task in tasks if task and (p := task["probe"]) and "argv" in p]
@@ -113,7 +135,62 @@ class HostSteps:
         waiting = self.name in incoming.progress() or incoming.shares(self.name)
         self._note(DUE, bool(found["leftovers"] or waiting) or None)
         needs_probe = bool(probes) and not found["built"]
-        return {"needs_probe": needs_probe, "needs_xdp": xdp, "missing": found["missing"]}
+        asked = self.action.var("jitterlab_try_ports") is not None
+        tries = self.action.flag("jitterlab_try_ports") if asked else session.lab != "local"
+        return {
+            "needs_probe": needs_probe,
+            "needs_xdp": xdp,
+            "missing": found["missing"],
+            "tries_ports": tries and len(self.bench.hosts) > 1,
+        }
+
+    def listen(self) -> None:
+        """Answer on the ports that the other hosts will call."""
+        address = self.bench.endpoints[self.role].address
+        mine = [[c for c in calls if c["address"] == address] for calls in self._calls().values()]
+        wanted = sorted({(c["protocol"], c["number"]) for calls in mine for c in calls})
+        if not wanted:
+            return
+        listed = [Port(protocol=protocol, number=number) for protocol, number in wanted]
+        try:
+            found = self.remote.listen(*self._link(), listed, callers=sum(map(bool, mine)))
+            self._note(FIREWALL, found)
+        except LabError as error:  # Noted at once, so that no other host starts on slow work.
+            self.fail(str(error))
+
+    def try_ports(self) -> None:
+        if not (calls := self._calls().get(self.role)):
+            return
+        try:
+            if closed := self.remote.call(*self._link(), calls, self._patience_s):
+                self.fail(ports.explain(closed, self.role, self.bench, self._notes(FIREWALL)))
+        except LabError as error:
+            self.fail(str(error))
+
+    def _calls(self) -> dict[str, list[Call]]:
+        """None with a VLAN, which may be the only way across until provisioning has made it."""
+        stages = range(len(self.session.stages))
+        cells = [attempt.slot.cell for stage in stages for attempt in self._attempts(stage)]
+        if any(end.settings.get("nic.vlan") for cell in cells for end in cell.ends.values()):
+            return {}
+        return ports.calls_of(cells, self.bench, self._signal_port)
+
+    def _link(self) -> tuple[Context, bool]:
+        """The host's end of the link, and whether provisioning is going to add its address."""
+        assert self.session.plan
+        tuned = any(stage.settings.get(self.role) for stage in self.session.stages)
+        allowed = self.action.is_remote or self.action.flag("allow_controller_tuning")
+        provisions = tuned and allowed and not self.session.plan.as_found
+        return self.action.host_context(self.session.benches), provisions
+
+    @property
+    def _signal_port(self) -> int:
+        return int(self.action.var("jitterlab_signal_port", SIGNAL_PORT))
+
+    @property
+    def _patience_s(self) -> float:
+        emulated = self.action.flag("jitterlab_emulated")
+        return float(self.action.var("jitterlab_patience_seconds", 120 if emulated else 30))
 
     def prepare(self) -> dict[str, bool]:
         """Check the space for the largest stage, before anything is installed or tuned."""
@@ -128,6 +205,7 @@ class HostSteps:
         """Say how this host is to be provisioned for a stage."""
         session = self.session
         assert session.plan
+        self._note(CYCLED, None)
         self._heed_stop(stage)
         settings = session.stages[stage].settings.get(self.role, {})
         survey = self._notes(SURVEY).get(self.role)
@@ -169,6 +247,7 @@ class HostSteps:
         self._note_all(ACTIVE, None)
         if halt:
             self._note(FAILURE, str(halt))
+            self._note(HALT, None if halt.code == Reason.STOPPED else str(halt))
 
     def reattach(self) -> None:
         """Follow a runner that an earlier playbook run left measuring."""
@@ -190,17 +269,33 @@ class HostSteps:
     def collect(self) -> None:
         if self._notes(ACTIVE) or not self._notes(DUE):
             return
-        incoming = self.session.incoming
+        may_cycle = self.role in self._notes(SURVEY) and hangs.power_command(self.action)
+        if may_cycle and not hangs.answers(self.action, hangs.patience_s(self.action)):
+            self._cycle_power()
+        incoming, cycled = self.session.incoming, self.role in self._notes(CYCLED)
         with incoming.locked(f"host-{self.name}-{self.role}"):
             receiving = partial(incoming.receiving, self.name, role=self.role)
-            held = collecting.collect(self.remote, receiving)
-        if self.role == "client" and not held:
+            held = collecting.collect(self.remote, receiving, self._blame if cycled else None)
+        if self.role == "client" and cycled:
+            record_forgotten(self.session, self.name, hangs.WITHOUT_RUNS)
+        elif self.role == "client" and not held:
             record_forgotten(self.session, self.name)
         self._note(COLLECTED, held)
 
-    def publish(self) -> None:
-        if self.role != "client" or self._notes(ACTIVE) or not self._notes(DUE):
-            return
+    def _blame(self, listing: Listing) -> None:
+        given = self.session.incoming.progress().get(self.name)
+        hangs.blame(listing, [run.get("run", "") for run in given["runs"]] if given else [])
+
+    def publish(self) -> dict[str, bool]:
+        """Also says whether the stage goes on after a power cycle."""
+        again = bool(self._notes(CYCLED))
+        if self.role == "client" and not self._notes(ACTIVE) and self._notes(DUE):
+            self._publish()
+            if again and self._notes(FAILURE) == self._notes(HALT):
+                self._note(FAILURE, None)
+        return {"again": again}
+
+    def _publish(self) -> None:
         collected = self._notes(COLLECTED)
         Publisher(self.session).publish_bench(self.name, collected)
         if collected.keys() == self.bench.hosts.keys():
@@ -218,7 +313,11 @@ class HostSteps:
 
     def _attempts(self, stage: int) -> list[Attempt]:
         given = self.session.attempts.get(self.name)
-        return given[stage] if given and self.session.in_order(self.name) else []
+        attempts = given[stage] if given and self.session.in_order(self.name) else []
+        if not self._notes(CYCLES):
+            return attempts
+        # The run that hung is stored as invalid. Only a new playbook run measures it again.
+        return [attempt for attempt in attempts if not (self.session.raw / attempt.run).exists()]
 
     def _tasks(self, stage: int) -> list[Task]:
         tasks = []
@@ -245,9 +344,8 @@ class HostSteps:
         session, var, tasks = self.session, self.action.var, self._tasks(stage)
         assert session.plan
         involved = {self.role, *(role for task in tasks for role in task.get("peers", []))}
-        port = int(var("jitterlab_signal_port", SIGNAL_PORT))
+        port = self._signal_port
         everything = [a.slot for given in session.attempts.values() for a in given[stage]]
-        emulated = self.action.flag("jitterlab_emulated")
         plan: RunnerPlan = {
             "campaign": session.name,
             "token": session.token,
@@ -260,18 +358,18 @@ class HostSteps:
             "context": self.action.host_context(session.benches),
             "as_found": session.plan.as_found,
             "benches": len(session.benches),
-            "emulated": emulated,
+            "emulated": self.action.flag("jitterlab_emulated"),
             "allow_risky": self.action.flag("allow_risky"),
             "allow_tracing": self.action.flag("allow_tracing"),
             "env": {key: str(value) for key, value in var("jitterlab_env", {}).items()},
-            "patience_s": float(var("jitterlab_patience_seconds", 120 if emulated else 30)),
+            "patience_s": self._patience_s,
             "lifetime_s": 3 * expected_seconds(everything) + _DAY_S,
             "tasks": tasks,
         }
         self.remote.dispatch(plan, _bytes(tasks))
 
     def _first_report(self, stage: int) -> Progress:
-        stages = self.session.attempts[self.name]
+        stages, left = self.session.attempts[self.name], self._attempts(stage)
         return {
             "runs": [
                 {
@@ -280,10 +378,10 @@ class HostSteps:
                     "repeat": slot.repeat,
                     "seconds": expected_seconds([slot]),
                 }
-                for run, slot in stages[stage]
+                for run, slot in left
             ],
             "done": 0,
-            "earlier": sum(map(len, stages[:stage])),
+            "earlier": sum(map(len, stages[: stage + 1])) - len(left),
             "total": sum(map(len, stages)),
             "later_s": expected_seconds(a.slot for later in stages[stage + 1 :] for a in later),
             "at": time.time(),

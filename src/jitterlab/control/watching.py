@@ -3,25 +3,22 @@
 from __future__ import annotations
 
 import contextlib
-import signal
 import time
-from collections.abc import Callable, Iterator
-from typing import NoReturn
+from collections.abc import Callable
 
-import psutil
 from ansible.errors import AnsibleConnectionFailure
 
 from jitterlab.common.messages.campaign import Report
 from jitterlab.common.messages.runner import News
 from jitterlab.common.remarks import coded_problems
 from jitterlab.common.units import format_span
+from jitterlab.control import hangs
 from jitterlab.control.progress import seconds_left
 from jitterlab.control.remote import Remote
 from jitterlab.control.session import Session
 from jitterlab.errors import LabError
 from jitterlab.store.incoming import Progress
 
-_RECONNECT_S = 300
 _OVERDUE_S = 180
 
 
@@ -30,8 +27,11 @@ def watch(remote: Remote, session: Session, bench: str) -> LabError | None:
     incoming = session.incoming
     progress = incoming.progress().get(bench)
     prefix = f"{bench} " if len(session.benches) > 1 else ""
+    margin_s: float = _OVERDUE_S
+    if hangs.power_command(remote.action):
+        margin_s = min(margin_s, hangs.patience_s(remote.action))
     while True:
-        report = _next_report(remote, _overdue_after(progress))
+        report = _next_report(remote, _longest_silence(progress) + margin_s)
         if incoming.controller() != session.controller:
             raise LabError("the playbook has ended")
         if progress:
@@ -47,45 +47,31 @@ def watch(remote: Remote, session: Session, bench: str) -> LabError | None:
             return None
 
 
-def _overdue_after(progress: Progress | None) -> float:
-    """When silence means that the connection is dead, as after a power cut."""
+def _longest_silence(progress: Progress | None) -> float:
+    """Much more of it means that the connection is dead, as after a power cut."""
     upcoming = progress["runs"][progress["done"] :] if progress else []
     longest = max((run["seconds"] for run in upcoming), default=3600)
-    return float(1.1 * longest + _OVERDUE_S)
+    return float(1.1 * longest)
 
 
 def _next_report(remote: Remote, overdue_s: float) -> Report:
     action = remote.action
-    patience_s = float(action.var("jitterlab_reconnect_seconds", _RECONNECT_S))
+    patience_s = hangs.patience_s(action)
     give_up = None
     while True:
         began = time.monotonic()
         try:
-            with _time_limit(overdue_s if action.is_remote else 0):
+            with hangs.time_limit(overdue_s if action.is_remote else 0):
                 return remote.await_report()
         except (LabError, AnsibleConnectionFailure) as error:
+            if hangs.power_command(action) and not hangs.answers(action, patience_s):
+                raise hangs.HungError(str(error)) from None
             if give_up is None or time.monotonic() - began > patience_s:
                 give_up = time.monotonic() + patience_s
             if time.monotonic() >= give_up:
                 raise LabError(f"{error}; the bench may still be measuring") from None
             action.hang_up()
             time.sleep(3)
-
-
-@contextlib.contextmanager
-def _time_limit(seconds: float) -> Iterator[None]:
-    def expire(*_: object) -> NoReturn:
-        for child in psutil.Process().children():
-            child.kill()
-        raise LabError(f"no word from the host for {format_span(seconds)}")
-
-    previous = signal.signal(signal.SIGALRM, expire)
-    signal.setitimer(signal.ITIMER_REAL, seconds)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, previous)
 
 
 def _show(say: Callable[[str], None], prefix: str, progress: Progress, news: list[News]) -> None:

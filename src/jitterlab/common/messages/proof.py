@@ -71,6 +71,7 @@ class ProbeCounts(TypedDict, total=False):
     max_us: float | None
     error: str | None
     interrupted: bool
+    gave_up: bool  # No reply came at all, so it ended early.
 
 
 class ProgramProof(TypedDict):

@@ -145,6 +145,7 @@ class Signal(TypedDict, total=False):
     run: str
     mac: str
     remarks: list[str]
+    advice: str  # From a server that heard no request: how to open its firewall.
 
 
 class News(TypedDict):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import os
 import shutil
@@ -12,12 +13,13 @@ from jitterlab.common.catalog.probe import OPTIONS
 from jitterlab.common.catalog.transports import DEVICES, over
 from jitterlab.common.catalog.values import Choice
 from jitterlab.common.errors import LabError
+from jitterlab.common.messages import ports
 from jitterlab.common.messages.proof import ProbeCounts, ProbeProof, ProgramProof
 from jitterlab.common.messages.runner import ProbeTask
 from jitterlab.common.placeholders import fill
 from jitterlab.common.remarks import Flag, Reason, Remark
 from jitterlab.common.shares import LOG_NAME, RESPONDER_LOG_NAME, SAMPLES_NAME
-from jitterlab.common.shell import tool_path
+from jitterlab.common.shell import run, tool_path
 from jitterlab.host.jobs.identity import program_hashes
 from jitterlab.host.jobs.keeper import Ending, Program, RunningProgram
 from jitterlab.host.jobs.surroundings import Surroundings
@@ -48,6 +50,7 @@ class Probe:
         self.flags: list[Remark] = []
         self.observed: ProbeProof = {}
         self.program: ProgramProof | None = None
+        self.unanswered = False
         self.process = self._start(binary, peer_mac)
 
     def _start(self, binary: str, peer_mac: str) -> RunningProgram:
@@ -111,7 +114,9 @@ class Probe:
         return counts
 
     def _judge(self, ending: Ending, counts: ProbeCounts) -> None:
-        if ending.status or not counts:
+        if counts.get("gave_up"):
+            self._complain_of_silence()
+        elif ending.status or not counts:
             self.complain(f"{self.name} failed ({counts.get('error') or ending.describe()})")
         elif not self.output and ending.cause != "stopped":
             self.complain(f"{self.name} ended early, after {ending.seconds:.1f} s")
@@ -124,11 +129,16 @@ class Probe:
         elif self.output and "transport" in self.options and not counts["sent"]:
             self.complain("no request went out; every slot was skipped")
         elif self.output and "transport" in self.options and not counts["received"]:
-            wired = self.options["transport"] in DEVICES
-            suspects = (
-                "the device's keys and wiring" if wired else "the link, the server and any firewall"
-            )
-            self.complain(f"no reply came back; check {suspects}")
+            self._complain_of_silence()
+
+    def _complain_of_silence(self) -> None:
+        self.unanswered = True
+        wired, call = self.options["transport"] in DEVICES, ports.of_probe(self.task)
+        origin = f" from {ports.name(call)} of {call['address']}" if call else ""
+        suspects = (
+            "the device's keys and wiring" if wired else "the link, the server and any firewall"
+        )
+        self.complain(f"no reply came back{origin}; check {suspects}")
 
 
 class Command(Probe):
@@ -231,6 +241,23 @@ class Command(Probe):
         elif self.output and ending.seconds < self.task["duration_s"] / 2:
             text = f"{self.name} ended after only {ending.seconds:.1f} s"
             self.flags.append(Flag.ENDED_EARLY.saying(text))
+
+
+def giving_up(task: ProbeTask, binary: str, seconds: float) -> ProbeTask:
+    """The task of a probe that ends early if it hears nothing at all."""
+    argv = task.get("argv", [])
+    if argv[:1] != ["ping"] or not _can_give_up(binary):
+        return task
+    return {**task, "argv": [*argv, "--give-up", f"{min(max(1, round(seconds)), 3600)}s"]}
+
+
+@functools.cache
+def _can_give_up(binary: str) -> bool:
+    """A ready-built probe may be of the first release."""
+    try:
+        return "--give-up" in run(binary, "ping", "--help")
+    except LabError:  # Starting it will say what is wrong.
+        return False
 
 
 def _resolve_cpu(cpu: int | str | None, surroundings: Surroundings) -> int | None:

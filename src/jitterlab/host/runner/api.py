@@ -19,6 +19,7 @@ from jitterlab.common.space import check_room
 from jitterlab.host import lock, toolchain
 from jitterlab.host.api import Host
 from jitterlab.host.forecast import forecast
+from jitterlab.host.runner import ports
 from jitterlab.host.runner.watch import await_exit, last_words
 from jitterlab.host.spool import Spool
 from jitterlab.host.tracing import tracefs
@@ -109,6 +110,7 @@ def halt(host: Host, campaign: str, batch_bytes: int = 0) -> Listing:
         return Listing(held=False, runs={}, blocks=[])
     end(host, campaign)
     if not host.check_mode:
+        ports.dismiss(host.state)
         tuning.recover(host)
         tracefs.remove_instances(host.state)
     spool = Spool(host.state)

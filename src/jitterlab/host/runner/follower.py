@@ -6,8 +6,10 @@ import contextlib
 import time
 
 from jitterlab.common.errors import LabError
+from jitterlab.common.messages import ports
 from jitterlab.common.messages.runner import Signal, Task
 from jitterlab.common.remarks import Reason
+from jitterlab.host import firewall
 from jitterlab.host.jobs.surroundings import StoppedError
 from jitterlab.host.runner.share import OpenShare, Runner
 from jitterlab.host.runner.signals import Channel, LinkError, Listener
@@ -46,7 +48,19 @@ class Follower:
             except LinkError as error:
                 text = f"lost touch with the client: {error}"
                 raise LabError(text, code=Reason.CUT_SHORT.value) from None
-        channel.send(Signal(signal="done", remarks=self._remarks(share)))
+        channel.send(
+            Signal(signal="done", remarks=self._remarks(share), advice=self._advice(share))
+        )
+
+    def _advice(self, share: OpenShare) -> str:
+        """How to open the responder's port, if no request came and this host has a firewall."""
+        probe, context = share.task["probe"], self.runner.plan["context"]
+        call = ports.of_probe(probe) if probe and share.counts.get("received") == 0 else None
+        found = call and firewall.find(context.get("interface"), call["address"])
+        if not call or not found:
+            return ""
+        opening = " && ".join(ports.commands(found, call, call["address"]))
+        return f"no request reached {self.runner.host.name}; to open its firewall, run: {opening}"
 
     def _answer(self, share: OpenShare, channel: Channel) -> str:
         """Say that we are ready, then sleep until the client's next signal."""

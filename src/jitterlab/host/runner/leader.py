@@ -6,6 +6,7 @@ import contextlib
 
 from jitterlab.common.errors import LabError
 from jitterlab.common.messages.runner import News, Signal, Task
+from jitterlab.common.remarks import Reason
 from jitterlab.host.runner.share import OpenShare, Runner
 from jitterlab.host.runner.signals import Channel, LinkError, connect
 from jitterlab.host.runner.watch import Reporter
@@ -20,12 +21,16 @@ class Leader:
         self.reporter = Reporter(runner.host.state, runner.waiter, self.plan["patience_s"])
         self.halt: LabError | None = None
         """Why no further cell can be measured."""
+        self._lost: set[str] = set()
+        """The roles that have stopped answering during a cell."""
 
     def run(self) -> None:
         try:
             self.reporter.await_controller()
             for task in self.plan["tasks"]:
                 self.reporter.between_cells(task["expected_s"])
+                while self._lost:  # So that the next cell is not blamed if they stay away.
+                    self._connect(self._lost.pop(), self.plan["patience_s"]).close()
                 self._run_task(task)
                 if self.runner.spool.full:
                     raise LabError(f"{self.runner.host.name}: the disk is full")
@@ -47,7 +52,10 @@ class Leader:
             # The server before the traffic host, whose iperf3 reports once its clients have left.
             for role, channel in reversed(channels.items()):
                 with share.noting_failure(), contextlib.closing(channel):
-                    remarks += self._exchange(role, channel, Signal(signal="done"))["remarks"]
+                    reply = self._exchange(role, channel, Signal(signal="done"))
+                    remarks += reply["remarks"]
+                    if share.unanswered and reply.get("advice"):
+                        share.problems.append(Reason.FAULT.saying(reply["advice"]))
         self.reporter.add(
             News(
                 run=task["run"],
@@ -98,6 +106,7 @@ class Leader:
             channel.receive(self.runner.waiter, self.plan["patience_s"])
             return channel.receive(self.runner.waiter, _SET_UP_S)
         except LinkError as error:
+            self._lost.add(role)
             raise LabError(f"lost touch with the {role}: {error}") from None
 
     def _dismiss_peers(self) -> None:

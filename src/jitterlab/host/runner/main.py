@@ -12,6 +12,7 @@ from jitterlab.common.files import read_json
 from jitterlab.common.messages.runner import RunnerPlan
 from jitterlab.host import lock
 from jitterlab.host.api import Host
+from jitterlab.host.runner.awake import inhibit_sleep
 from jitterlab.host.runner.follower import Follower
 from jitterlab.host.runner.leader import Leader
 from jitterlab.host.runner.share import Runner
@@ -31,6 +32,7 @@ def main(state: Path) -> None:
         tuning.recover(runner.host)
         runner.spool.prepare()
         role = Leader(runner) if plan["role"] == "client" else Follower(runner)
+        inhibitor = inhibit_sleep(plan["campaign"])
     except (LabError, OSError) as error:
         print(error)
         sys.exit(1)
@@ -38,4 +40,5 @@ def main(state: Path) -> None:
         os.setpriority(os.PRIO_PROCESS, 0, _NICE)
     print("ready", flush=True)
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    role.run()
+    with inhibitor or contextlib.nullcontext():
+        role.run()

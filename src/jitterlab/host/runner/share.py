@@ -18,7 +18,7 @@ from jitterlab.common.remarks import Flag, Reason, Remark
 from jitterlab.host import proof, toolchain
 from jitterlab.host.api import Host
 from jitterlab.host.jobs.loads import Load, start_load
-from jitterlab.host.jobs.probes import Probe, start_probe
+from jitterlab.host.jobs.probes import Probe, giving_up, start_probe
 from jitterlab.host.jobs.surroundings import Surroundings, Waiter
 from jitterlab.host.platform_counters import Counters, growth, read_counters
 from jitterlab.host.runner import paths
@@ -57,6 +57,8 @@ class OpenShare:
         self.judged = False
         """Set once everything is under way; from then on a program that ends has died."""
         self.mac = ""
+        self.unanswered = False
+        """Whether the probe has had no reply at all."""
         self._proof: Proof = {"host": runner.host.name, "machine": runner.machine}
         self._started = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
         self._loads: list[Load] = []
@@ -156,7 +158,7 @@ class OpenShare:
         if probe:
             with self.noting_failure():
                 self.counts = probe.finish(self.judged)
-            self._proof["probe"] = probe.observed
+            self._proof["probe"], self.unanswered = probe.observed, probe.unanswered
             if probe.program:
                 self._proof["program"] = probe.program
             self.problems += probe.problems
@@ -184,6 +186,7 @@ class OpenShare:
         assert self._surroundings
         folder = self.runner.spool.folder(self.task["run"])
         binary = toolchain.probe_for(self.runner.binary, paths.needs_xdp(task["options"]))
+        task = giving_up(task, str(binary), self.runner.plan["patience_s"] / 6)
         self._probe = start_probe(
             task, self._surroundings, str(binary), folder, peer_mac, measuring
         )
