@@ -46,14 +46,14 @@ def power_command(action: LabAction) -> list[str] | None:
 
 
 def answers(action: LabAction, within_s: float) -> bool:
-    """Whether the host can still start a program, by a new connection if need be."""
+    """Whether the host can start a program. Each try is by a new connection."""
     deadline = time.monotonic() + within_s
     while True:
         with contextlib.suppress(LabError, AnsibleError), time_limit(_LOGIN_S):
+            action.hang_up()
+        with contextlib.suppress(LabError, AnsibleError), time_limit(_LOGIN_S):
             if action.run_python("-I -S -c pass").status == 0:
                 return True
-        with contextlib.suppress(LabError, AnsibleError), time_limit(_LOGIN_S):
-            action.hang_up()
         if time.monotonic() >= deadline:
             return False
         time.sleep(3)

@@ -9,6 +9,7 @@ from jitterlab.common.catalog.tools import Family
 from jitterlab.common.errors import LabError
 from jitterlab.host.boot import kernels
 from jitterlab.host.boot.machine import Machine
+from jitterlab.host.package_locks import patiently
 
 _DEBIAN = {"x86_64": "amd64", "aarch64": "arm64", "armv7l": "armmp", "i686": "686-pae"}
 _REDHAT = ("kernel-rt-core", "kernel-rt-modules", "kernel-rt-modules-extra")
@@ -71,6 +72,10 @@ def _ubuntu(machine: Machine, version: tuple[int, ...]) -> Source:
     return Source(("ubuntu-realtime",))
 
 
+def _remove(machine: Machine, *command: str) -> None:
+    patiently(lambda: machine.run(*command, timeout=_REMOVAL_TIMEOUT_S), machine.root)
+
+
 class Dpkg:
     family: Family = "debian"
     suffix = ".deb"
@@ -86,7 +91,7 @@ class Dpkg:
     def remove(self, packages: list[str]) -> None:
         # Unlike apt, dpkg refuses rather than take along a package that needs one of these.
         dpkg = ("env", "DEBIAN_FRONTEND=noninteractive", "dpkg", "--purge")
-        self._machine.run(*dpkg, *packages, timeout=_REMOVAL_TIMEOUT_S)
+        _remove(self._machine, *dpkg, *packages)
 
     def contents(self, file: str) -> str:
         name = self._machine.run("dpkg-deb", "--field", file, "Package").strip()
@@ -108,7 +113,7 @@ class Rpm:
         return [full if side_by_side.fullmatch(name) else name for name, full in rows]
 
     def remove(self, packages: list[str]) -> None:
-        self._machine.run("rpm", "--erase", *packages, timeout=_REMOVAL_TIMEOUT_S)
+        _remove(self._machine, "rpm", "--erase", *packages)
 
     def contents(self, file: str) -> str:
         return self._machine.run("rpm", "-qlp", file)
