@@ -20,6 +20,7 @@ from jitterlab.common.placeholders import fill
 from jitterlab.common.remarks import Flag, Reason, Remark
 from jitterlab.common.shares import LOG_NAME, RESPONDER_LOG_NAME, SAMPLES_NAME
 from jitterlab.common.shell import run, tool_path
+from jitterlab.host.jobs.cyclictest import for_this_version
 from jitterlab.host.jobs.identity import program_hashes
 from jitterlab.host.jobs.keeper import Ending, Program, RunningProgram
 from jitterlab.host.jobs.surroundings import Surroundings
@@ -162,6 +163,8 @@ class Command(Probe):
                 text = f"probe.{option.recorded_as} is left to the command itself"
                 self.flags.append(Flag.LEFT_TO_COMMAND.saying(text))
         argv = [fill(word, values) for word in self.task["command"]]
+        if self.options["mode"] == "cyclictest":
+            argv = for_this_version(argv)
         self.hashes = program_hashes(argv, self.surroundings.env.get("PATH", tool_path()))
         program = Program(
             argv,
