@@ -49,6 +49,7 @@ repository: {description: A repository to enable for it., type: str, returned: s
 package_files: {description: The files' names., type: list, elements: str, returned: success}
 uploads: {description: Their paths on the controller., type: list, elements: str, returned: success}
 upload_dir: {description: Their folder on the host., type: str, returned: success}
+cautions: {description: What may go wrong with the new kernel., returned: success, type: list}
 """
 
 from ansible_collections.jitterlab.lab.plugins.module_utils.host import HostModule

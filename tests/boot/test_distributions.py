@@ -195,7 +195,7 @@ def test_dkms_modules_that_the_new_kernel_would_lack(roles_on):
     assert roles.status("stock", ["skew_tick=1"])["warnings"] == []
     (before,) = roles.status("rt")["warnings"]
     assert "realtek-r8126, which drives eno1, will be missing" in before
-    roles.install()
+    assert roles.install()["cautions"] == [before]
     assert f"dkms autoinstall -k {board.rt}" in roles.status("rt")["warnings"][0]
     install_with_dkms(board, "realtek-r8126", board.rt, "r8126-x.ko.xz")
     assert roles.status("rt")["warnings"] == []

@@ -69,6 +69,8 @@ class KernelSource(BootAction):
         paths = package_paths(files) if kernel == "rt" and not recipe else []
         args["package_files"] = [recipe.file_name] if recipe else [path.name for path in paths]
         order = cast(KernelOrder, self.guarded(**args))
+        for warning in order["cautions"]:
+            self._display.warning(f"{self.host_name}: {warning}")
         if order["packages"] and self._task.check_mode:
             names = order["package_files"] or order["packages"]
             self.say(f"{self.host_name}: would install {', '.join(names)}")

@@ -43,6 +43,7 @@ class KernelOrder(Order):
     changed: bool
     package_files: list[str]
     upload_dir: str
+    cautions: list[str]
 
 
 class PackageChange(TypedDict):

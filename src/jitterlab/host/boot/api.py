@@ -43,6 +43,7 @@ def order_kernel(
         diff=package_diff([], wanted),
         package_files=plan.package_files,
         upload_dir=str(_upload_dir(host)),
+        cautions=plan.warnings() if wanted else [],
     )
     if not wanted:
         return order

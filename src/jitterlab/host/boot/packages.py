@@ -14,7 +14,7 @@ from jitterlab.host.package_locks import patiently
 _DEBIAN = {"x86_64": "amd64", "aarch64": "arm64", "armv7l": "armmp", "i686": "686-pae"}
 _REDHAT = ("kernel-rt-core", "kernel-rt-modules", "kernel-rt-modules-extra")
 """``kernel-rt`` would bring TuneD, and leave out qdiscs that some releases count as extra."""
-_UBUNTU_FIRST_SERIES = {(22, 4): (5, 15), (24, 4): (6, 8)}
+_UBUNTU_FIRST_SERIES: dict[tuple[int, ...], tuple[int, ...]] = {(22, 4): (5, 15), (24, 4): (6, 8)}
 _OWN_FILES = "name your own kernel packages in rt_kernel_package_files"
 _REMOVAL_TIMEOUT_S = 3600
 
