@@ -158,6 +158,11 @@ def test_clocks_that_are_refused(fake, shared_clock, settings, reason):
     assert reason in cell.obstacles(fake.host, settings, {})[0]
 
 
+def test_a_stored_clock_that_a_new_kernel_lacks_does_not_stop_the_rest(fake, shared_clock):
+    stored = Target({"power.min_frequency": "1200MHz", "workqueue_cpus": 0}, {}, stored=True)
+    assert "workqueue_cpus" in live.apply(fake.host, stored)
+
+
 def test_a_preference_that_the_governor_rules_out(fake, monkeypatch):
     Pstate(fake, monkeypatch)
     wanted = {"power.isolated.governor": "performance", "power.energy_preference": "power"}

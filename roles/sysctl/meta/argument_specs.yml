@@ -1,6 +1,6 @@
 argument_specs:
   main:
-    short_description: Set sysctls, files in /sys, the fair server, the workqueue mask and power management
+    short_description: Set sysctls, files in /sys, the fair server, kernel threads, memory and power management
     options:
       sysctl_parameters:
         type: dict
@@ -20,6 +20,18 @@ argument_specs:
       sysctl_max_idle_latency:
         type: str
         description: Disables the idle states that take longer to leave.
+      sysctl_turbo:
+        type: bool
+        description: Lets CPUs run above their base clock.
+      sysctl_ksoftirqd_priority:
+        type: int
+        description: The SCHED_FIFO priority of ksoftirqd.
+      sysctl_ktimers_priority:
+        type: int
+        description: The SCHED_FIFO priority of ktimers.
+      sysctl_rcu_priority:
+        type: int
+        description: The SCHED_FIFO priority of RCU's threads.
       sysctl_settings:
         type: dict
-        description: The same settings, by their names in a profile. Alone, an empty map undoes them.
+        description: Any of the section's settings, by their names in a profile. Alone, an empty map undoes them.

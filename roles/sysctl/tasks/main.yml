@@ -8,6 +8,10 @@
       workqueue_cpus: "{{ sysctl_workqueue_cpus | default(omit) }}"
       power.governor: "{{ sysctl_governor | default(omit) }}"
       power.max_idle_latency: "{{ sysctl_max_idle_latency | default(omit) }}"
+      power.turbo: "{{ sysctl_turbo | default(omit) }}"
+      ksoftirqd_priority: "{{ sysctl_ksoftirqd_priority | default(omit) }}"
+      ktimers_priority: "{{ sysctl_ktimers_priority | default(omit) }}"
+      rcu_priority: "{{ sysctl_rcu_priority | default(omit) }}"
     more_settings: "{{ sysctl_settings | default(omit) }}"
   register: __sysctl_plan
 

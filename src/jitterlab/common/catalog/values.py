@@ -132,8 +132,8 @@ def format_frequency(khz: int) -> str:
 
 
 def _frequency(value: Any) -> str:
-    if value in ("lowest", "highest"):
-        return str(value)
+    if (word := str(value).lower()) in ("lowest", "highest"):
+        return word
     return format_frequency(parse_frequency(value))
 
 

@@ -127,7 +127,7 @@ def _clock(target: Target, name: str, policy: str, cpus: list[int]) -> tuple[Kno
     value = target.settings[name]
     if name.endswith("governor"):
         offered = (system.read(f"{policy}/scaling_available_governors") or value).split()
-        if value not in offered:
+        if value not in offered and not target.stored:
             raise InputError(f"{name}: {unknown_name('governor', value, offered)}")
         return File(f"{policy}/scaling_governor"), value
     if name.endswith("energy_preference"):
@@ -137,29 +137,29 @@ def _clock(target: Target, name: str, policy: str, cpus: list[int]) -> tuple[Kno
         if system.read(f"{policy}/energy_performance_preference") is None:
             return Missing(f"the CPU frequency driver, {driver}, takes no such hint here"), None
         return EnergyPreference(f"{policy}/energy_performance_preference", governor or ""), value
+    if value not in _NO_BOUND and not target.stored:
+        _check_offered(name, value, policy, cpus)
+    written = value if value in _NO_BOUND else str(parse_frequency(value))
     if name.endswith("max_frequency"):
-        return Bound(f"{policy}/scaling_max_freq"), _offered(name, value, policy, cpus)
+        return Bound(f"{policy}/scaling_max_freq"), written
     upper, lowest = beside("max_frequency") or "highest", _range(policy)[0]
     ends = {"lowest": lowest, "highest": _NO_BOUND["highest"]}
     low, high = (ends[end] if end in ends else parse_frequency(end) for end in (value, upper))
     if value != "highest" and low > high:
         raise InputError(f"{name}: {value} is above the upper bound, {upper}")
-    return Bound(f"{policy}/scaling_min_freq"), _offered(name, value, policy, cpus)
+    return Bound(f"{policy}/scaling_min_freq"), written
 
 
-def _offered(name: str, value: str, policy: str, cpus: list[int]) -> str:
+def _check_offered(name: str, value: str, policy: str, cpus: list[int]) -> None:
     """The kernel would take the nearest clock without a word.
 
     The top of a range depends on turbo, so a clock above it shows only when it is read back.
     """
-    if value in _NO_BOUND:
-        return value
     khz, steps, lowest = parse_frequency(value), _steps(policy), _range(policy)[0]
     steps += _steps(policy, "boost") if steps else []
     if khz < lowest or (steps and khz not in steps):
         offers = ", ".join(map(format_frequency, steps)) or f"{format_frequency(lowest)} or more"
         raise InputError(f"{name}: CPU {format_list(cpus)} cannot run at {value}, only at {offers}")
-    return str(khz)
 
 
 def _khz(policy: str, file: str) -> int:
