@@ -6,9 +6,13 @@ from pathlib import Path
 
 from jitterlab.common.errors import LabError
 from jitterlab.host.api import Host
-from jitterlab.host.tuning import system
+from jitterlab.host.tuning import burst, system, threads
 
 CPU = "/sys/devices/system/cpu"
+
+
+def _burst_to_a_silent_peer(interface, peer, named):
+    return burst.Burst(answered=False, carriers=[], stirred=named[:1], scattered=False)
 
 
 class FakeHost:
@@ -25,6 +29,10 @@ class FakeHost:
         monkeypatch.setattr(system, "ROOT", self.root)
         monkeypatch.setattr(system, "run", self._run)
         monkeypatch.setattr(system, "write", self._write_or_refuse)
+        monkeypatch.setattr(burst, "send", _burst_to_a_silent_peer)
+        monkeypatch.setattr(threads, "set_priority", lambda pid, n: self._move(pid, priority=n))
+        monkeypatch.setattr(threads, "set_cpus", lambda pid, cpus: self._move(pid, allowed=cpus))
+        self.threads = {}
         self.put(f"{CPU}/online", "0-3")
         self.put("/proc/sys/kernel/timer_migration", 1)
         self.put("/sys/devices/virtual/workqueue/cpumask", "f")
@@ -54,6 +62,18 @@ class FakeHost:
         for number in handlers:
             if system.read(f"/proc/irq/{number}/smp_affinity_list") is None:
                 self.put(f"/proc/irq/{number}/smp_affinity_list", "0-3")
+
+    def put_thread(self, pid, name, allowed=(0, 1, 2, 3), priority=0, ran_on=0):
+        self.threads[pid] = {"name": name, "allowed": list(allowed), "priority": priority}
+        self.put(f"/proc/{pid}/comm", name)
+        self.put(f"/proc/{pid}/status", f"Cpus_allowed_list:\t{','.join(map(str, allowed))}")
+        scheduling = f"{ran_on} {priority} {int(priority > 0)}"
+        self.put(f"/proc/{pid}/stat", f"{pid} ({name}) S {'0 ' * 35}{scheduling} 0")
+
+    def _move(self, pid, **changes):
+        if "allowed" in changes and pid in self.refusals:
+            raise OSError(self.refusals[pid], os.strerror(self.refusals[pid]))
+        self.put_thread(pid, **self.threads[pid] | changes)
 
     def refuse(self, name, code=errno.EIO):
         self.refusals[name] = code

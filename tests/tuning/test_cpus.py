@@ -43,6 +43,20 @@ def test_topology_decides(fake, count, cores, level2, little, isolated):
     assert sorted(layout.isolated + layout.housekeeping) == list(range(count))
 
 
+def test_hybrid_intel_isolates_a_performance_core(fake):
+    """Two P-cores with two threads each, then four E-cores on one L2. No CPU has a capacity."""
+    fake.put(f"{CPU}/online", "0-7")
+    fake.put("/sys/devices/cpu_core/cpus", "0-3")
+    fake.put("/sys/devices/cpu_atom/cpus", "4-7")
+    for cpu, level2 in enumerate(["0-1"] * 2 + ["2-3"] * 2 + ["4-7"] * 4):
+        fake.put(f"{CPU}/cpu{cpu}/topology/thread_siblings_list", level2 if cpu < 4 else cpu)
+        fake.put(f"{CPU}/cpu{cpu}/cache/index2/level", 2)
+        fake.put(f"{CPU}/cpu{cpu}/cache/index2/shared_cpu_list", level2)
+    assert cpus.layout().isolated == [2, 3]
+    fake.put("/sys/devices/cpu_core/cpus", "0-1")  # The only P-core keeps the kernel's time.
+    assert cpus.layout().isolated == [4, 5, 6, 7]
+
+
 def test_container_has_only_its_own_cpus(fake):
     fake.put("/sys/fs/cgroup/cpuset.cpus.effective", "1-2")
     assert cpus.layout() == ([1, 2], [2], [1])

@@ -1,8 +1,14 @@
 """Finding each queue's interrupt in the tables of real machines."""
 
+import json
+from pathlib import Path
+
 import pytest
 
 from jitterlab.host.tuning import interrupts
+
+TABLES = Path(__file__).with_name("interrupts")
+EXPECTED = json.loads((TABLES / "expected.json").read_text())
 
 
 @pytest.fixture
@@ -58,3 +64,20 @@ def test_sysfs_finds_interrupts_that_carry_the_interfaces_old_name(fake):
 def test_offline_cpu_has_no_column(fake):
     fake.put("/proc/interrupts", "CPU0 CPU2\n 5: 10 20 GICv2 189 Level eth1")
     assert interrupts.table()[5].counts == {0: 10, 2: 20}
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_names_of_stmmac_i40e_am65_cpsw_and_jetson(fake, name):
+    case = EXPECTED[name]
+    fake.put("/proc/interrupts", (TABLES / name).read_text())
+    for port in (case["interface"], *case.get("siblings", ())):
+        fake.add_card(port, device=case["device"], msi=case.get("msi", ()))
+    queues = {int(n): None if queue == "any" else queue for n, queue in case["irqs"].items()}
+    assert interrupts.of_interface(case["interface"]) == queues
+
+
+def test_port_with_interrupts_in_its_own_name_takes_no_others(fake):
+    fake.set_interrupts({40: "lan0-rx-0", 41: "lan1-rx-0", 42: "0000:02:00.0-rx-0", 43: "lan0.2"})
+    for port in ("lan0", "lan1"):
+        fake.add_card(port, device="0000:02:00.0", msi=[40, 41, 42])
+    assert interrupts.of_interface("lan0") == {40: 0}

@@ -1,5 +1,7 @@
 """From a stock guest to rt-isolation and back, through real reboots."""
 
+import re
+
 import pytest
 
 from support.tuning import affinities, queue_irqs, states, whole_state
@@ -34,7 +36,7 @@ def test_stock_guest_to_rt_isolation_and_back(start_lab):
     caught = lab.playbook("verify", check=False)
     assert caught.returncode != 0
     assert [name for name, state in states(caught).items() if state == "drifted"] == ["irq_cpu"]
-    assert f"IRQ {irqs['input.0']}: 0" in caught.output
+    assert re.search(rf"IRQ {irqs['input.0']}\b[^:]*: 0", caught.output)
 
     lab.playbook("restore", allow_reboot=True)
     assert whole_state(guest) == first
@@ -42,9 +44,9 @@ def test_stock_guest_to_rt_isolation_and_back(start_lab):
 
 def confirm_interrupts(guest, irqs):
     placed = affinities(guest)
-    priority = [irqs["input.0"], irqs["output.0"]]
+    priority = [irq for name, irq in irqs.items() if name != "config"]  # virtio cannot steer.
     assert {placed[irq] for irq in priority} == {"1"}
-    assert {placed[irq] for irq in irqs.values() if irq not in priority} == {"0"}
+    assert placed[irqs["config"]] == "0"
     assert int(guest.ssh("cat /proc/irq/default_smp_affinity"), 16) == 1
     threads = guest.ssh("ps -eo comm,cls,rtprio").splitlines()
     for irq in priority:

@@ -17,6 +17,12 @@ argument_specs:
       irq_balance:
         type: bool
         description: False stops irqbalance, as placing an interrupt does.
+      irq_napi_cpu:
+        type: str
+        description: The CPU of the card's NAPI threads.
+      irq_napi_priority:
+        type: int
+        description: Their SCHED_FIFO priority.
       irq_settings:
         type: dict
         description: The same settings, by their names in a profile. Alone, an empty map undoes them.

@@ -7,6 +7,8 @@
       irq_priority: "{{ irq_priority | default(omit) }}"
       other_irq_cpus: "{{ irq_other_cpus | default(omit) }}"
       irqbalance: "{{ irq_balance | default(omit) }}"
+      napi_cpu: "{{ irq_napi_cpu | default(omit) }}"
+      napi_priority: "{{ irq_napi_priority | default(omit) }}"
     more_settings: "{{ irq_settings | default(omit) }}"
   register: __irq_plan
 

@@ -27,6 +27,18 @@ argument_specs:
       nic_vlan_priority_map:
         type: str
         description: Socket priority to VLAN priority, as in "4:6 3:5".
+      nic_ring:
+        type: dict
+        description: The sizes of the rx and tx rings.
+      nic_pause:
+        type: dict
+        description: Pause frames, by the names of ethtool -A.
+      nic_aspm:
+        type: bool
+        description: Power saving on the card's PCIe link.
+      nic_napi:
+        type: dict
+        description: The keys threaded, defer_hard_irqs and gro_flush_timeout.
       nic_settings:
         type: dict
         description: The same settings, by their names in a profile. Alone, an empty map undoes them.

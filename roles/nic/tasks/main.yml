@@ -10,6 +10,10 @@
       nic.steering: "{{ nic_steering | default(omit) }}"
       nic.vlan: "{{ nic_vlan | default(omit) }}"
       nic.vlan_priority_map: "{{ nic_vlan_priority_map | default(omit) }}"
+      nic.ring: "{{ nic_ring | default(omit, true) }}"
+      nic.pause: "{{ nic_pause | default(omit, true) }}"
+      nic.aspm: "{{ nic_aspm | default(omit) }}"
+      nic.napi: "{{ nic_napi | default(omit, true) }}"
     more_settings: "{{ nic_settings | default(omit) }}"
   register: __nic_plan
 

@@ -24,6 +24,9 @@ argument_specs:
       qdisc_window:
         type: str
         description: How long taprio opens the timed class in each cycle.
+      qdisc_offload:
+        type: bool
+        description: Has the card carry out etf or taprio.
       qdisc_settings:
         type: dict
         description: The same settings, by their names in a profile. Alone, an empty map undoes them.

@@ -9,6 +9,7 @@
       qdisc.delta: "{{ qdisc_delta | default(omit) }}"
       qdisc.cycle: "{{ qdisc_cycle | default(omit) }}"
       qdisc.window: "{{ qdisc_window | default(omit) }}"
+      qdisc.offload: "{{ qdisc_offload | default(omit) }}"
     more_settings: "{{ qdisc_settings | default(omit) }}"
   register: __qdisc_plan
 

@@ -10,6 +10,9 @@ import subprocess
 from jitterlab.common.errors import LabError
 from jitterlab.common.quoting import harmless
 
+NOT_RUN = "not-run"
+"""The code of an error that is not the tool's own answer: it is absent, or hangs."""
+
 
 def tool_path() -> str:
     """``PATH`` with the administrator's folders, which SSH and sudo often leave out."""
@@ -34,9 +37,10 @@ def run(*argv: object, stdin: str = "", timeout: float = 120) -> str:
             env={**os.environ, "PATH": tool_path(), "LC_ALL": "C"},
         )
     except FileNotFoundError:
-        raise LabError(f"{words[0]} is not installed") from None
+        raise LabError(f"{words[0]} is not installed", code=NOT_RUN) from None
     except subprocess.TimeoutExpired:
-        raise LabError(f"`{shlex.join(words)}` did not end within {timeout:g} s") from None
+        overdue = f"`{shlex.join(words)}` did not end within {timeout:g} s"
+        raise LabError(overdue, code=NOT_RUN) from None
     if done.returncode:
         said = harmless((done.stderr or done.stdout).strip()[-2000:])
         raise LabError(f"`{shlex.join(words)}` failed: {said or f'exit code {done.returncode}'}")

@@ -148,9 +148,10 @@ class TuningAction(_RequestAction):
                 f"{self.host_name}: changing the link in use; it rolls back after {seconds:g} s"
             )
             done.update(self._see_trial_through(seconds))
-        if done["changes"]:
+        lacking = {r["name"] for r in done.get("readings", []) if r["state"] == "unsupported"}
+        if changes := [name for name in done["changes"] if name not in lacking]:
             verb = "would change" if self._task.check_mode else "changed"
-            self.say(f"{self.host_name}: {verb} {', '.join(done['changes'])}")
+            self.say(f"{self.host_name}: {verb} {', '.join(changes)}")
         for caution in done.pop("cautions", []):
             self._display.warning(caution)
         for reading in done.get("readings", []):

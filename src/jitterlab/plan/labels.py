@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from jitterlab.common.catalog.network import QDISC_OF_PARAMETER
+from jitterlab.common.catalog.network import QDISCS_OF_PARAMETER
 from jitterlab.common.catalog.probe import OPTIONS
 from jitterlab.errors import InputError, brief
 from jitterlab.plan.cells import CLIENTS_OWN, Cell, digest, stated_by
@@ -115,8 +115,8 @@ def _load_miss(cell: Cell, conditions: Conditions) -> _Miss | None:
 
 def _why_unused(name: str, cell: Cell, role: str, shared: bool) -> str | None:
     end = cell.ends[role]
-    if name in QDISC_OF_PARAMETER and end.settings.get("qdisc") != QDISC_OF_PARAMETER[name]:
-        return f"{name} needs qdisc: {QDISC_OF_PARAMETER[name]}"
+    if name in QDISCS_OF_PARAMETER and end.settings.get("qdisc") not in QDISCS_OF_PARAMETER[name]:
+        return f"{name} needs qdisc: {' or '.join(QDISCS_OF_PARAMETER[name])}"
     if not name.startswith("probe."):
         return None
     option, probe = name.removeprefix("probe."), end.probe

@@ -9,7 +9,8 @@ from jitterlab.common.catalog.values import CPU, CPUS, RATE, Choice, Switch, Tim
 
 # fmt: off
 CARD = (
-    Setting("irq_cpu", "irq", CPU, "Pins the probe's interrupts"),
+    Setting("irq_cpu", "irq", CPU,
+            "Pins [the probe's interrupts](cards.md#interrupts) and their threads"),
     Setting("irq_priority", "irq", Whole(1, 99),
             "Their threads' SCHED_FIFO priority. A stock kernel has no such threads without "
             "`cmdline.threadirqs`"),
@@ -31,7 +32,7 @@ CARD = (
     *(Setting(f"nic.ring.{name}", "nic", Whole(1, 2**20), "Descriptors in each ring")
       for name in ("rx", "tx")),
     Setting("nic.pause.autoneg", "nic", Switch(),
-            "Whether pause frames are negotiated. `nic.pause.rx` and `.tx` imply that they are not"),
+            "Negotiates pause frames. `nic.pause.rx` and `nic.pause.tx` imply false"),
     Setting("nic.pause.rx", "nic", Switch(), "Obeys pause frames"),
     Setting("nic.pause.tx", "nic", Switch(), "Sends pause frames"),
     Setting("nic.eee", "nic", Switch(), "Energy-Efficient Ethernet"),
@@ -46,14 +47,14 @@ CARD = (
       for name in OFFLOADS if name != "ntuple"),
     Setting("nic.steering", "nic", Choice("peer", "vlan"),
             "Receives on queue 0 the peer's UDP and TCP, or frames with the probe's VLAN priority. "
-            "Cards differ in which they can match"),
+            "A card that cannot match them receives everything there"),
     Setting("nic.vlan", "nic", Whole(1, 4094),
             "Carries what passes between client and server on this VLAN. Both ends need it. Other "
             "traffic stays untagged"),
     Setting("nic.vlan_priority_map", "nic", values.PRIORITY_MAP,
             "Socket priority to VLAN priority. By default one to one"),
 
-    Setting("qdisc", "qdisc", Choice(*QDISCS), "The [queueing discipline](profiles.md#queueing)"),
+    Setting("qdisc", "qdisc", Choice(*QDISCS), "The [queueing discipline](cards.md#queueing)"),
     Setting("qdisc.bulk_rate", "qdisc", RATE, "The limit of `prio`'s bulk class. By default none"),
     Setting("qdisc.reserved_rate", "qdisc", RATE, "What `cbs` shapes the first class to",
             default="20%"),

@@ -15,7 +15,10 @@ QDISCS = {
     "taprio": ("qdisc.cycle", "qdisc.window"),
 }
 """Each qdisc with its parameters."""
-QDISC_OF_PARAMETER = {name: kind for kind, names in QDISCS.items() for name in names}
+QDISCS_OF_PARAMETER: dict[str, tuple[str, ...]] = {
+    **{name: (kind,) for kind, names in QDISCS.items() for name in names},
+    "qdisc.offload": TIMED_QDISCS,
+}
 
 OFFLOADS = {
     "rx": "rx-checksumming",

@@ -26,6 +26,7 @@ class Context(TypedDict, total=False):
     housekeeping_cpus: int | str | list[int] | None
     allow_controller_tuning: bool
     device_interrupts: list[int]  # Added on the host, for a cell that measures a card.
+    any_queue: bool  # Added on the host, for a probe that steering or the first class misses.
     taken_from: list[str]  # Stored by provisioning: the managers that must leave the link alone,
     rivals: list[str]  # and the tuners that it stops.
 

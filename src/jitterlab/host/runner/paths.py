@@ -12,7 +12,7 @@ import struct
 from collections.abc import Iterator
 from pathlib import Path
 
-from jitterlab.common.catalog.network import TIMED_QDISCS
+from jitterlab.common.catalog.network import PRIORITY, TIMED_QDISCS
 from jitterlab.common.catalog.transports import CARDS, TRANSPORTS
 from jitterlab.common.messages.runner import OptionValues
 from jitterlab.common.messages.tuning import Context, Settings
@@ -51,7 +51,9 @@ def needs_xdp(options: OptionValues) -> bool:
 def card_context(options: OptionValues) -> Context:
     """With a card, the probe's interrupts are the card's and not the network interface's."""
     if options.get("transport") not in CARDS:
-        return {}
+        steered = options.get("transport") in ("udp", "tcp")
+        in_first_queue = steered and options.get("socket_priority") == PRIORITY
+        return {"any_queue": True} if "transport" in options and not in_first_queue else {}
     number = os.stat(options["device_file"]).st_rdev
     node = f"/sys/dev/char/{os.major(number)}:{os.minor(number)}"
     listed = [Path(entry).name for entry in system.glob(f"{node}/device/msi_irqs/*")]

@@ -79,6 +79,7 @@ class OpenShare:
         self.stop_programs()
         if "before" in self._proof:
             with self.noting_failure():
+                self._renew_threads()
                 self._proof["after"] = self._observe()
         with self.noting_failure():
             self._overrides.close()
@@ -191,7 +192,12 @@ class OpenShare:
             task, self._surroundings, str(binary), folder, peer_mac, measuring
         )
         self._probe.await_start()
+        self._renew_threads()
         return self._probe
+
+    def _renew_threads(self) -> None:
+        if self.task["probe"] and paths.needs_xdp(self.task["probe"]["options"]):
+            tuning.renew_threads(self.runner.host)
 
     def _observe(self) -> Snapshot:
         readings = tuning.read(self.runner.host, self.settings, self.context)

@@ -125,7 +125,8 @@ def verify(host: Host, request: Request) -> Verification:
     context = profile.context.copy()
     if not named.name:  # An older release has stopped none.
         context.setdefault("rivals", [])
-    return {"profile": profile.name, "readings": cell.read(host, profile.settings, context)}
+    readings = cell.read(host, profile.settings, context, with_burst=True)
+    return {"profile": profile.name, "readings": readings}
 
 
 def _examine(host: Host, request: Request, with_link: bool) -> tuple[StoredProfile, Target]:

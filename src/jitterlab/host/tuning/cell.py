@@ -65,10 +65,20 @@ def recover(host: Host) -> None:
     _apply(host, journal.load_profile(host).target)
 
 
-def read(host: Host, settings: Settings, context: Context) -> list[Reading]:
-    """Each host-wide setting as the live kernel has it."""
+def renew_threads(host: Host) -> None:
+    """After XDP is attached or detached, for which igb and igc reopen the card."""
+    if journal.Journal(host).entries:
+        with journal.locked(host):
+            live.renew_threads(host)
+
+
+def read(
+    host: Host, settings: Settings, context: Context, with_burst: bool = False
+) -> list[Reading]:
+    """Each host-wide setting as the live kernel has it. No cell may be measuring ``with_burst``."""
     target = _target(host, settings, context)
-    return (_boot_readings(host, target) if target.settings else []) + live.read(host, target)
+    booted = _boot_readings(host, target) if target.settings else []
+    return booted + live.read(host, target, with_burst)
 
 
 def placement(host: Host, settings: Settings, context: Context) -> Placement:

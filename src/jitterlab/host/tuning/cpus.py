@@ -104,6 +104,9 @@ def _core_to_isolate(online: list[int]) -> list[int]:
         return []
     first_core = _listed(f"{_SYSFS}/cpu{online[0]}/topology/thread_siblings_list")
     candidates = _without(online[1:], first_core) or online[1:]
+    # A hybrid Intel has no cpu_capacity in Linux 6.12, but its P-cores' counters have a list.
+    performance = _listed("/sys/devices/cpu_core/cpus")
+    candidates = [n for n in candidates if n in performance] or candidates
     cpu = max(candidates, key=lambda n: (int(system.read(f"{_SYSFS}/cpu{n}/cpu_capacity") or 0), n))
     groups = [{cpu}, _listed(f"{_SYSFS}/cpu{cpu}/topology/thread_siblings_list")]
     for cache in system.glob(f"{_SYSFS}/cpu{cpu}/cache/index*"):

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
+from pathlib import Path
 from typing import NamedTuple
 
 from jitterlab.host.tuning import system
 
 _QUEUE = re.compile(
-    r"(?:[-_.](?:tx-?rx|rx-?tx|rx|tx|fp|input|output)[-_.]?|_comp)([0-9]+)(?:@.*)?$", re.IGNORECASE
+    r"(?:[-_.:](?:tx-?rx|rx-?tx|rx|tx|fp|input|output)[-_.]?|_comp)([0-9]+)(?:@.*)?$", re.I
 )
-_NOT_DATA = re.compile(r"config|mgmn?t|misc|async|_eq@")
+_NOT_DATA = re.compile(r"config|mgmn?t|misc|async|_eq@|fdir|common_irq")
 
 
 class Interrupt(NamedTuple):
@@ -33,9 +34,39 @@ def table(only: int | None = None) -> dict[int, Interrupt]:
 
 
 def of_interface(interface: str) -> dict[int, int | None]:
-    """An interface's data interrupts, each with its queue's number if its name tells it."""
-    names, numbers = _device(interface)
-    ours = re.compile(rf"(?:^|[-:@])(?:{'|'.join(map(re.escape, names))})(?:$|[-@:])")
+    """An interface's data interrupts, each with its queue's number if its name tells it.
+
+    Names are only a guess, which ``burst`` puts to the test.
+    """
+    link = system.path(f"/sys/class/net/{interface}/device")
+    if not link.exists():
+        return _named([interface], set())
+    device = link.resolve()
+    if _is_shared(device):  # Its ports have interrupts in their own names, or else share them all.
+        return _named([interface], set()) or _named([device.name], set())
+    return _named([interface, device.name], owned(interface))
+
+
+def owned(interface: str) -> set[int]:
+    """The interrupts that sysfs says are this card's, and no other port's."""
+    link = system.path(f"/sys/class/net/{interface}/device")
+    if _is_shared(link):
+        return set()
+    return {int(entry.name) for entry in bus_device(interface).glob("msi_irqs/*")}
+
+
+def bus_device(interface: str) -> Path:
+    """The card's folder in sysfs. A virtual interface's does not exist."""
+    device = system.path(f"/sys/class/net/{interface}/device").resolve()
+    return device.parent if device.name.startswith("virtio") else device
+
+
+def _is_shared(device: Path) -> bool:
+    return len(list(device.glob("net/*"))) > 1
+
+
+def _named(names: list[str], numbers: set[int]) -> dict[int, int | None]:
+    ours = re.compile(rf"(?:^|[-:@])(?:{'|'.join(map(re.escape, names))})(?:$|[-@:]|\.[a-z])")
     queues: dict[int, int | None] = {}
     for number, interrupt in table().items():
         handlers = [word for word in interrupt.words if ours.search(word)]
@@ -45,16 +76,3 @@ def of_interface(interface: str) -> dict[int, int | None]:
             queues[number] = int(match[1]) if match else None
     # Beside numbered queues, an interrupt with the bare name only reports the link's state.
     return {number: queue for number, queue in queues.items() if queue is not None} or queues
-
-
-def _device(interface: str) -> tuple[list[str], set[int]]:
-    """The names that the interface's handlers may carry, and the numbers that sysfs gives."""
-    link = system.path(f"/sys/class/net/{interface}/device")
-    if not link.exists():
-        return [interface], set()
-    device = link.resolve()
-    bus_device = device.parent if device.name.startswith("virtio") else device
-    numbers = {int(entry.name) for entry in bus_device.glob("msi_irqs/*")}
-    if len(list(device.glob("net/*"))) > 1:  # Ports of one device: only names tell them apart.
-        return [interface], set()
-    return [interface, device.name], numbers

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from jitterlab.host.tuning import cpus, interrupts, qdisc, sysctl, system
+from jitterlab.host.tuning import cpus, interrupts, survey, sysctl, system, threads
 from jitterlab.host.tuning.knob import File, Knob, MaskFile, Missing, Unsupported, Want
 from jitterlab.host.tuning.target import Target
+from jitterlab.host.tuning.threads import ThreadCpus, ThreadPriority
 
 _STRAYS_WHILE_MOVING = 5
 
@@ -63,6 +63,19 @@ class Affinity(Knob):
         return sum(n for row in rows for cpu, n in row.counts.items() if cpu not in allowed)
 
 
+class Pinned(Affinity):
+    """The probe's interrupt, for which the counters overrule what its chip reports."""
+
+    @property
+    def key(self) -> str:
+        return Affinity(self.subject).key
+
+    def holds(self, value: Any, receipt: Any) -> bool:
+        if receipt is not None and self._strays(value) - receipt > _STRAYS_WHILE_MOVING:
+            return False
+        return super().holds(value, receipt)
+
+
 class DefaultAffinity(MaskFile):
     """What interrupts that are requested later start with."""
 
@@ -83,26 +96,22 @@ class DefaultAffinity(MaskFile):
         super().undo(saved["cpus"])
 
 
-class ThreadPriority(Knob):
-    """The SCHED_FIFO priority of an interrupt's threads, whose names start with its number."""
+class Evidence(Missing):
+    """Says in a reading why these interrupts were taken for the probe's."""
 
     @property
     def label(self) -> str:
-        return f"IRQ {self.subject}"
+        return "evidence"
+
+
+class Unsurveyed(Evidence):
+    """Until a burst has been sent, nothing counts as applied. Applying sends one."""
 
     def read(self) -> Any:
-        return min(os.sched_getparam(pid).sched_priority for pid in self._threads())
+        return self.subject
 
-    def write(self, value: Any) -> Any:
-        for pid in self._threads():
-            os.sched_setscheduler(pid, os.SCHED_FIFO, os.sched_param(value))
-
-    def _threads(self) -> list[int]:
-        prefix = f"irq/{self.subject}-"
-        threads = [pid for pid, name in system.processes().items() if name.startswith(prefix)]
-        if not threads:
-            raise Unsupported("no interrupt thread: that takes an RT kernel, or threadirqs")
-        return threads
+    def save(self) -> Any:
+        raise Unsupported(self.subject)
 
 
 def wants(target: Target) -> Iterator[Want]:
@@ -110,19 +119,59 @@ def wants(target: Target) -> Iterator[Want]:
     placed = [name for name in ("irq_cpu", "other_irq_cpus") if name in target.settings]
     if placed or "irqbalance" in target.settings:
         yield Want("irqbalance", IRQBALANCE, "stopped")
-    ours = _probe_interrupts(target) if placed or "irq_priority" in target.settings else []
+    ours = _probe_interrupts(target)
     if "other_irq_cpus" in placed:
-        yield from _others(target, ours if "irq_cpu" in placed else [])
+        yield from _others(target, ours.numbers if ours and "irq_cpu" in placed else [])
+    numbers = ours.numbers if ours else []
+    threaded = [number for number in numbers if threads.of_interrupt(number)]
     if "irq_cpu" in placed:
         cpu = str(target.cpus("irq_cpu")[0])
-        yield from (Want("irq_cpu", Affinity(str(number)), cpu) for number in ours)
+        yield from (Want("irq_cpu", Pinned(str(number)), cpu) for number in numbers)
+        yield from (Want("irq_cpu", ThreadCpus(str(number)), cpu) for number in threaded)
+    napi = list(_napi(target))
     if priority := target.get("irq_priority"):
-        yield from (Want("irq_priority", ThreadPriority(str(number)), priority) for number in ours)
-    if not ours:
-        lacking = Missing(f"{target.interface or 'a bench without an interface'} has no interrupt")
-        yield from (
-            Want(name, lacking) for name in ("irq_cpu", "irq_priority") if name in target.settings
+        # Where NAPI's threads do the work, an interrupt needs none of its own.
+        for number in threaded if any(w.setting == "irq_priority" for w in napi) else numbers:
+            yield Want("irq_priority", ThreadPriority(str(number)), priority)
+    yield from napi
+    if "irq_cpu" in placed:
+        yield from _evidence(target, "irq_cpu", cpu, ours)
+    if priority and (threaded or napi or not numbers):  # Or else it is unsupported already.
+        yield from _evidence(target, "irq_priority", priority, ours)
+
+
+def _evidence(
+    target: Target, name: str, value: object, ours: survey.Choice | None
+) -> Iterator[Want]:
+    if survey.is_needed(target) and not target.burst:
+        yield Want(name, Unsurveyed("no burst has been sent yet"), value)
+    elif not ours or not ours.numbers:
+        link = target.interface or "a bench without an interface"
+        yield Want(name, Missing(f"{link} has no interrupt" + (f": {ours.why}" if ours else "")))
+    elif not ours.proven:
+        listed = ", ".join(map(str, ours.numbers))
+        yield Want(
+            name, Evidence(f"only its name says that IRQ {listed} is the card's: {ours.why}")
         )
+    elif name == "irq_cpu" and ours.why:
+        yield Want(name, Evidence(ours.why), best_effort=True)
+
+
+def _napi(target: Target) -> Iterator[Want]:
+    """NAPI's threads take over the interrupts' work, so by default they get the same place."""
+    interface = target.interface or ""
+    running = bool(interface) and threads.is_threaded(interface)
+    inherits = running and "device_interrupts" not in target.context
+    for own, default in (("napi_cpu", "irq_cpu"), ("napi_priority", "irq_priority")):
+        name = default if own not in target.settings and inherits else own
+        if name not in target.settings:
+            continue
+        if not running:
+            yield Want(name, Missing("has no effect without nic.napi.threaded: true"))
+        elif own == "napi_cpu":
+            yield Want(name, ThreadCpus(interface, "napi"), str(target.cpus(name)[0]))
+        else:
+            yield Want(name, ThreadPriority(interface, "napi"), target.get(name))
 
 
 def _others(target: Target, pinned: list[int]) -> Iterator[Want]:
@@ -133,10 +182,8 @@ def _others(target: Target, pinned: list[int]) -> Iterator[Want]:
         yield Want(name, Affinity(str(number)), allowed, best_effort=True)
 
 
-def _probe_interrupts(target: Target) -> list[int]:
-    """Those of the priority queue, or all of the interface's if the probe has no queue."""
+def _probe_interrupts(target: Target) -> survey.Choice | None:
     if "device_interrupts" in target.context:  # The cell measures a card, and not the link.
-        return list(target.context["device_interrupts"])
-    queues = interrupts.of_interface(target.interface) if target.interface else {}
-    first = [number for number, queue in queues.items() if queue == qdisc.PRIORITY_QUEUE]
-    return first if first and qdisc.selects_queues(target) else list(queues)
+        numbers = list(target.context["device_interrupts"])
+        return survey.Choice(numbers, "", proven=True) if numbers else None
+    return survey.choose(target) if survey.is_needed(target) else None

@@ -12,9 +12,21 @@ from jitterlab.common.catalog.settings import section_of
 from jitterlab.common.errors import LabError
 from jitterlab.common.messages.tuning import Diff, Reading, State
 from jitterlab.host.api import Host
-from jitterlab.host.tuning import cpuset, ethtool, irq, link, managers, nic, qdisc, services, sysctl
+from jitterlab.host.tuning import (
+    cpuset,
+    ethtool,
+    irq,
+    link,
+    managers,
+    nic,
+    qdisc,
+    services,
+    survey,
+    sysctl,
+    threads,
+)
 from jitterlab.host.tuning.journal import Entry, Journal
-from jitterlab.host.tuning.knob import Knob, Unsupported, Want
+from jitterlab.host.tuning.knob import File, Knob, Unsupported, Want
 from jitterlab.host.tuning.target import Target
 
 # In the order of applying: channels decide the queues, and resetting a card moves its interrupts.
@@ -40,25 +52,48 @@ def apply(host: Host, target: Target) -> list[str]:
     journal = Journal(host)
     interface = target.interface or ""
     expect_carrier = link.has_carrier(interface) or not link.is_up(interface)
+    survey.recall(host, journal, target)
     changed = _undo(journal, _to_undo_first(journal, wants(target)))
     for section, expand in SECTIONS.items():
+        if section == "irq":
+            survey.take(host, journal, target)
         wanted = list(expand(target))  # Anew: earlier sections change queues and interrupts.
         changed += _undo(journal, _leftovers(journal, wanted, section))
         changed += _turn(journal, wanted)
-        if section == "nic" and expect_carrier and "nic" in map(section_of, changed):
+        if section in ("nic", "qdisc") and expect_carrier and section in map(_applied_in, changed):
             link.wait_for_carrier(interface)
+            expect_carrier = link.has_carrier(interface)
+    if "irq_cpu" in changed:  # Only now can a thread be seen not to follow its interrupt.
+        survey.exercise(target)
+        _turn(journal, [w for w in irq.wants(target) if isinstance(w.knob, threads.ThreadCpus)])
+    if not journal.entries:
+        survey.forget(host)
     return list(dict.fromkeys(changed))
+
+
+def renew_threads(host: Host) -> None:
+    """Give the threads that a driver has made anew what their forerunners had, and no others."""
+    journal = Journal(host)
+    for key, entry in journal.entries.items():
+        knob = Knob.from_key(key)
+        if isinstance(knob, threads.Threads) and knob.were_replaced(entry.get("receipt")):
+            _write(Want(entry["setting"], knob, entry["value"]), entry)
+            journal.save()
 
 
 def diff(host: Host, target: Target) -> Diff:
     """The settings that ``apply`` would change, with their knobs' values now and then."""
-    journal, wanted = Journal(host), wants(target)
+    journal = Journal(host)
+    survey.recall(host, journal, target)
+    wanted = wants(target)
     turns: dict[str, dict[str, str]] = {}
     for key in _leftovers(journal, wanted, *SECTIONS):
         entry = journal.entries[key]
         turns.setdefault(entry["setting"], {})[key] = _word(entry["saved"], "as first found")
     for want in wanted:
         knobs = turns.get(want.setting, {})
+        if knobs and isinstance(want.knob, irq.Unsurveyed):  # It would add nothing to them.
+            continue
         if want.knob.key in knobs or _check(journal, want).state == "drifted":
             value = _word(want.value, target.get(want.setting))
             turns[want.setting] = {**knobs, want.knob.key: value}
@@ -134,7 +169,8 @@ def _put_back(knob: Knob, entry: Entry) -> None:
 
 def _interface_is_gone(key: str, entry: Entry) -> bool:
     on_link = section_of(entry["setting"]) in ("nic", "qdisc")
-    return on_link and not link.exists(Knob.from_key(key).subject)
+    knob = Knob.from_key(key)  # A file's subject is its path, and it tells by itself.
+    return on_link and not isinstance(knob, File) and not link.exists(knob.subject)
 
 
 def _turn(journal: Journal, wanted: list[Want]) -> list[str]:
@@ -146,16 +182,25 @@ def _turn(journal: Journal, wanted: list[Want]) -> list[str]:
                 journal.entries[want.knob.key] = entry
     if len(journal.entries) > known:
         journal.save()
-    changed = []
+    changed, tried = [], False
     try:
         for want in wanted:
             if _check(journal, want).state == "drifted" and want.knob.key in journal.entries:
-                changed.append(want.setting)
-                _write(want, journal.entries[want.knob.key])
+                entry, tried = journal.entries[want.knob.key], True
+                _write(want, entry)
+                if "refused" not in entry or not _is_as_found(want.knob, entry):
+                    changed.append(want.setting)
     finally:
-        if changed:
+        if tried:
             journal.save()
     return changed
+
+
+def _is_as_found(knob: Knob, entry: Entry) -> bool:
+    """A driver that refuses a value may have taken the nearest one."""
+    with suppress(Unsupported):
+        return bool(knob.save() == entry["saved"])
+    return True
 
 
 def _write(want: Want, entry: Entry) -> None:
@@ -188,9 +233,11 @@ def _check(journal: Journal, want: Want) -> _Finding:
     return _Finding(want, "drifted")
 
 
-def read(host: Host, target: Target) -> list[Reading]:
+def read(host: Host, target: Target, with_burst: bool = False) -> list[Reading]:
     """One reading for each setting, and for each that is left over from another profile."""
-    journal, wanted = Journal(host), wants(target)
+    journal = Journal(host)
+    (survey.look if with_burst else survey.recall)(host, journal, target)
+    wanted = wants(target)
     findings: dict[str, list[_Finding]] = {}
     for want in wanted:
         findings.setdefault(want.setting, []).append(_check(journal, want))

@@ -9,6 +9,8 @@ from jitterlab.host import rivals
 from jitterlab.host.tuning import link, managers, system, trial
 from jitterlab.host.tuning.journal import AS_FOUND, StoredProfile
 
+_OF_THE_CARD = ("irq_cpu", "irq_priority", "napi_cpu", "napi_priority")
+
 
 def required(request: Request) -> list[str]:
     """The settings of which the host must take at least one. A whole profile has none such."""
@@ -69,9 +71,7 @@ def _managers_to_leave(
 
 def _on_link(settings: Settings) -> list[str]:
     return [
-        name
-        for name in settings
-        if section_of(name) in ("nic", "qdisc") or name in ("irq_cpu", "irq_priority")
+        name for name in settings if section_of(name) in ("nic", "qdisc") or name in _OF_THE_CARD
     ]
 
 

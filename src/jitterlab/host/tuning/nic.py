@@ -1,4 +1,4 @@
-"""The test link's card: address, channels, coalescing, EEE, offloads, steering and VLAN."""
+"""The test link's card: address, queues, coalescing, power saving, NAPI, steering and VLAN."""
 
 from __future__ import annotations
 
@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from jitterlab.common.catalog.network import PRIORITY
 from jitterlab.common.catalog.settings import in_section
 from jitterlab.common.errors import InputError
-from jitterlab.host.tuning import ethtool, link, qdisc, sysctl
-from jitterlab.host.tuning.knob import Missing, Want
+from jitterlab.common.units import parse_duration
+from jitterlab.host.tuning import aspm, ethtool, link, qdisc, sysctl, system
+from jitterlab.host.tuning.knob import File, Missing, Want
 from jitterlab.host.tuning.target import Target
 
 _ONE_TO_ONE = " ".join(f"{priority}:{priority}" for priority in range(8))
@@ -35,6 +36,8 @@ def wants(target: Target) -> Iterator[Want]:
         yield Want("nic.channels", ethtool.Channels(interface), channels)
     elif qdisc.selects_queues(target):
         yield Want("nic.channels", ethtool.LeastChannels(interface), qdisc.CLASSES)
+    yield from _rings(target, interface)
+    yield from _pause(target, interface)
     # Adaptive coalescing sorts first, as it must: some drivers refuse the rest while it is on.
     for name, value in sorted(target.under("nic.coalesce.").items()):
         yield Want(f"nic.coalesce.{name}", ethtool.Coalesce(interface, name), _word(value))
@@ -42,6 +45,9 @@ def wants(target: Target) -> Iterator[Want]:
         yield Want(f"nic.offload.{name}", ethtool.Offload(interface, name), _word(value))
     if "nic.eee" in target.settings:
         yield Want("nic.eee", ethtool.Eee(interface), _word(target.get("nic.eee")))
+    if "nic.aspm" in target.settings:
+        yield from aspm.wants(interface, target.get("nic.aspm"))
+    yield from _napi(target, interface)
     yield from _vlan(target, interface)
     if "nic.steering" in target.settings:
         yield from _steering(target, interface)
@@ -49,6 +55,38 @@ def wants(target: Target) -> Iterator[Want]:
 
 def _word(value: object) -> str:
     return ("off", "on")[value] if isinstance(value, bool) else str(value)
+
+
+def _rings(target: Target, interface: str) -> Iterator[Want]:
+    for name, size in target.under("nic.ring.").items():
+        ring = ethtool.Ring(interface, name)
+        if not target.stored and (most := ring.most()) and size > most:
+            raise InputError(f"nic.ring.{name}: {interface} has at most {most}")
+        yield Want(f"nic.ring.{name}", ring, size)
+
+
+def _pause(target: Target, interface: str) -> Iterator[Want]:
+    asked = target.under("nic.pause.")
+    for name, value in sorted(asked.items()):
+        if "autoneg" not in asked:  # While they negotiate, Intel's drivers ignore rx and tx.
+            yield Want(f"nic.pause.{name}", ethtool.Pause(interface, "autoneg"), "off")
+        yield Want(f"nic.pause.{name}", ethtool.Pause(interface, name), _word(value))
+
+
+def _napi(target: Target, interface: str) -> Iterator[Want]:
+    folder, asked = f"/sys/class/net/{interface}", target.under("nic.napi.")
+    if "threaded" in asked:
+        yield Want("nic.napi.threaded", File(f"{folder}/threaded"), str(int(asked["threaded"])))
+    timeout = File(f"{folder}/gro_flush_timeout")
+    timeout_ns = int(system.read(timeout.subject) or 0)
+    if "gro_flush_timeout" in asked:
+        timeout_ns = parse_duration(asked["gro_flush_timeout"])
+        yield Want("nic.napi.gro_flush_timeout", timeout, str(timeout_ns))
+    name = "nic.napi.defer_hard_irqs"
+    if target.get(name) and not timeout_ns:
+        yield Want(name, Missing("has no effect while nic.napi.gro_flush_timeout is 0"))
+    elif name in target.settings:
+        yield Want(name, File(f"{folder}/napi_defer_hard_irqs"), str(target.get(name)))
 
 
 def _priority_map(target: Target) -> list[str]:

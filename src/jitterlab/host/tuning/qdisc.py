@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import math
 import re
+import time
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
-from jitterlab.common.catalog.network import QDISC_OF_PARAMETER, QDISCS, TIMED_QDISCS
+from jitterlab.common.catalog.network import QDISCS, QDISCS_OF_PARAMETER, TIMED_QDISCS
 from jitterlab.common.catalog.settings import entry, in_section, value_of
 from jitterlab.common.errors import InputError
 from jitterlab.common.units import parse_duration
 from jitterlab.host.tuning import ethtool, sysctl, system
-from jitterlab.host.tuning.knob import Knob, Missing, Want
+from jitterlab.host.tuning.knob import Knob, Missing, Unsupported, Want
 from jitterlab.host.tuning.target import Target
 
 PRIORITY_QUEUE = 0
@@ -24,6 +25,22 @@ _TIMED_MAP = "2 2 2 1 0" + " 2" * 11
 _FIFO = "parent 100:1 handle 110: pfifo limit 1000"
 _FRAME_OVERHEAD = 42  # Preamble, header, VLAN tag, checksum and gap.
 _ASSUMED_MBIT = 1000
+_CLOCKS_AGREE_NS = 100_000
+
+
+class _Quirk(NamedTuple):
+    kinds: tuple[str, ...]
+    """The qdiscs that it defeats."""
+    fact: str
+
+
+_SEGMENTS = _Quirk(("mqprio", "taprio"), "sends all large TCP segments by the probe's queue")
+_QUIRKS = {
+    "fec": _Quirk(("mqprio", "taprio"), "picks the queue by VLAN tag alone, and 0 without one"),
+    "bcmgenet": _Quirk(("mqprio",), "gives the probe's queue the least weight"),
+    **dict.fromkeys(("st_gmac", "st_xgmac"), _SEGMENTS),
+}
+"""The drivers on which a queue for each class does not set the probe apart."""
 
 
 class Qdisc(Knob):
@@ -65,6 +82,31 @@ class Qdisc(Knob):
         return sorted({re.sub(r"^(clockid \S+) .*", r"\1", line) for line in lines if _ours(line)})
 
 
+class CardClock(Knob):
+    """An offloaded qdisc goes by the card's clock, and the probe's launch times by the system's."""
+
+    def read(self) -> Any:
+        if (apart_ns := clocks_apart_ns(self.subject)) > _CLOCKS_AGREE_NS:
+            raise Unsupported(
+                f"{self.subject} is {apart_ns / 1e9:.6f} s from CLOCK_TAI; run phc2sys"
+            )
+        return "in step"
+
+    def save(self) -> Any:
+        raise Unsupported("it is only read")
+
+
+def clocks_apart_ns(device: str) -> int:
+    """How far a PTP clock is from CLOCK_TAI, at least."""
+    try:
+        with system.path(device).open("rb", buffering=0) as file:
+            before = time.clock_gettime_ns(time.CLOCK_TAI)
+            card = time.clock_gettime_ns(~file.fileno() << 3 | 3)  # The kernel's FD_TO_CLOCKID.
+            return max(before - card, card - time.clock_gettime_ns(time.CLOCK_TAI), 0)
+    except OSError as error:
+        raise Unsupported(f"cannot read the card's clock {device}: {error.strerror}") from None
+
+
 def _ours(line: str) -> bool:
     return bool(line) and not line.startswith(("base-time", "qdisc clsact", "qdisc ingress"))
 
@@ -73,6 +115,8 @@ def selects_queues(target: Target) -> bool:
     """Whether each class gets a hardware queue. cbs and etf go under prio where none can."""
     kind = target.get("qdisc")
     if kind in ("cbs", "etf") and target.interface:
+        if not target.get("qdisc.offload") and ethtool.driver(target.interface) in _QUIRKS:
+            return False
         return (target.get("nic.channels") or ethtool.most_queues(target.interface)) >= CLASSES
     return kind in ("mqprio", "taprio")
 
@@ -91,10 +135,32 @@ def wants(target: Target) -> Iterator[Want]:
             continue
         if not target.interface:
             yield Want(name, Missing("the bench gives this host no interface"))
-        elif name == "qdisc" or name in QDISCS.get(kind, ()):
+        elif name == "qdisc" or kind in QDISCS_OF_PARAMETER[name]:
             yield Want(name, Qdisc(target.interface), _tree(target, target.interface))
+            if name == "qdisc":
+                yield from _separation(target.interface, kind)
+            if name == "qdisc.offload":
+                yield from _card_clock(target, target.interface)
         else:
-            yield Want(name, Missing(f"has no effect without qdisc: {QDISC_OF_PARAMETER[name]}"))
+            kinds = " or ".join(QDISCS_OF_PARAMETER[name])
+            yield Want(name, Missing(f"has no effect without qdisc: {kinds}"))
+
+
+def _separation(interface: str, kind: str) -> Iterator[Want]:
+    driver = ethtool.driver(interface) if kind in ("mqprio", "taprio") else None
+    if driver in _QUIRKS and kind in _QUIRKS[driver].kinds:
+        why = f"{kind} cannot set the probe apart: {driver} {_QUIRKS[driver].fact}"
+        yield Want("qdisc", Missing(f"{why}; use qdisc: prio"))
+
+
+def _card_clock(target: Target, interface: str) -> Iterator[Want]:
+    clock = ethtool.clock(interface)
+    if not target.stored and not clock:
+        raise InputError(f"qdisc.offload: {interface} has no PTP clock to send by")
+    if not target.stored and not selects_queues(target):
+        raise InputError(f"qdisc.offload: needs {CLASSES} transmit queues, which {interface} lacks")
+    knob = CardClock(clock) if clock else Missing(f"{interface} has no PTP clock")
+    yield Want("qdisc.offload", knob, "in step")
 
 
 def _tree(target: Target, interface: str) -> list[str]:
@@ -102,15 +168,18 @@ def _tree(target: Target, interface: str) -> list[str]:
     priorities = _TIMED_MAP if kind in TIMED_QDISCS else _MAP
     bulk_queues = max(ethtool.tx_queues(interface), CLASSES) - 2
     classes = f"num_tc {CLASSES} map {priorities} queues 1@0 1@1 {bulk_queues}@2"
+    offload = target.get("qdisc.offload")
     if kind == "taprio":
+        clock = "flags 0x2" if offload else "clockid CLOCK_TAI"
         # No child of ours: attaching one resets taprio, which stops its schedule for good.
-        return [f"root handle 100: taprio {classes} {_schedule(target)} clockid CLOCK_TAI"]
+        return [f"root handle 100: taprio {classes} {_schedule(target)} {clock}"]
     root = f"prio bands {CLASSES} priomap {priorities}"
     tree = ["root handle 100: " + (f"mqprio {classes} hw 0" if selects_queues(target) else root)]
     tree.append(_cbs(target, interface) if kind == "cbs" else _FIFO)
     if kind == "etf":
         delta = parse_duration(value_of(target.settings, "qdisc.delta"))
-        tree.append(f"parent 100:2 handle 120: etf clockid CLOCK_TAI delta {delta}")
+        etf = f"parent 100:2 handle 120: etf clockid CLOCK_TAI delta {delta}"
+        tree.append(f"{etf} offload" if offload else etf)
     if kind == "prio" and "qdisc.bulk_rate" in target.settings:
         rate = _bits_per_second(target.get("qdisc.bulk_rate"), interface)
         # tbf wakes on a high-resolution timer, so a burst need not cover a whole tick.

@@ -9,6 +9,7 @@ from typing import Any
 from jitterlab.common.catalog.settings import host_wide
 from jitterlab.common.messages.tuning import Context
 from jitterlab.host.tuning import cpus
+from jitterlab.host.tuning.burst import Burst
 
 
 class Target:
@@ -20,6 +21,10 @@ class Target:
         self.context = context
         self.interface: str | None = context.get("interface")
         self.peer: str | None = context.get("peer_address")
+        self.burst: Burst | None = None
+        """What a burst on the link showed. ``survey`` fills in this and the next."""
+        self.steered = False
+        """Whether the card took ``nic.steering``."""
 
     @cached_property
     def layout(self) -> cpus.Layout:
