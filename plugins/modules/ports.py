@@ -7,15 +7,14 @@ module: ports
 short_description: Try the ports between the hosts of a bench
 description:
   - One host listens, and another then calls. No firewall is changed.
-  - The listening ends once every caller has found its ports open, when the host is given up, or
-    after ten minutes.
+  - The listening ends with an empty O(listen), when the host is given up, or after ten minutes.
 author: [The jitterlab maintainers (!UNKNOWN)]
 extends_documentation_fragment: [jitterlab.lab.host]
 attributes:
   check_mode: {description: Nothing is tried., support: partial}
   diff_mode: {description: It leaves no change., support: none}
 options:
-  context: {description: The host's test link., type: dict, required: true}
+  context: {description: The host's test link., type: dict, default: {}}
   may_borrow:
     description: Whether to add the test address for the trial, if the host lacks it.
     type: bool
@@ -24,7 +23,6 @@ options:
     description: The ports to answer on, each with its C(protocol) and C(number).
     type: list
     elements: dict
-  callers: {description: How many hosts will call., type: int, default: 1}
   call:
     description: The ports to try, each with its C(protocol), C(number) and C(address).
     type: list
@@ -40,7 +38,7 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-firewall: {description: The host's firewall if it has one., returned: with O(listen), type: dict}
+firewall: {description: The host's firewall if it has one., returned: if it listens, type: dict}
 closed:
   description: The calls that were not answered. The C(fate) of each is V(blocked) or V(no host).
   returned: with O(call)
@@ -54,10 +52,9 @@ from ansible_collections.jitterlab.lab.plugins.module_utils.host import HostModu
 def main() -> None:
     module = HostModule(
         {
-            "context": {"type": "dict", "required": True},
+            "context": {"type": "dict", "default": {}},
             "may_borrow": {"type": "bool", "default": False},
             "listen": {"type": "list", "elements": "dict"},
-            "callers": {"type": "int", "default": 1},
             "call": {"type": "list", "elements": "dict"},
             "patience_s": {"type": "float", "default": 30},
         },
@@ -75,7 +72,10 @@ def main() -> None:
         if params["call"]:
             closed = ports.call(context, may_borrow, params["call"], params["patience_s"])
             module.exit_json(changed=False, closed=closed)
-        ports.listen(host, context, may_borrow, params["listen"] or [], params["callers"])
+        if not params["listen"]:
+            ports.dismiss(host.state)
+            module.exit_json(changed=False)
+        ports.listen(host, context, may_borrow, params["listen"])
         found = firewall.find(context.get("interface"), context["address"])
         module.exit_json(changed=False, firewall=found)
 

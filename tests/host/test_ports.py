@@ -65,9 +65,7 @@ def ends(tmp_path):
 
 
 def listen(server):
-    asked = (
-        "ports.listen(host, context, True, args, 1) or firewall.find('eth1', context['address'])"
-    )
+    asked = "ports.listen(host, context, True, args) or firewall.find('eth1', context['address'])"
     return server.python(asked, *PORTS)
 
 
@@ -102,6 +100,7 @@ def test_the_named_commands_open_the_blocked_ports(ends, addresses, rule, blocke
         server.run(*shlex.split(command)[1:])
     listen(server)
     assert call(client, server, patience_s=8) == []
+    server.python("ports.dismiss(host.state)")
     assert client.is_as_found()
     assert server.is_as_found()
 

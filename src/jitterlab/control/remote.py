@@ -49,13 +49,12 @@ class Remote:
     def release(self) -> None:
         self._module("claim", state="absent", campaign=self.campaign)
 
-    def listen(
-        self, link: Context, may_borrow: bool, ports: list[Port], callers: int
-    ) -> Firewall | None:
-        reply = self._module(
-            "ports", context=link, may_borrow=may_borrow, listen=ports, callers=callers
-        )
+    def listen(self, link: Context, may_borrow: bool, ports: list[Port]) -> Firewall | None:
+        reply = self._module("ports", context=link, may_borrow=may_borrow, listen=ports)
         return cast("Firewall | None", reply["firewall"])
+
+    def stop_listening(self) -> None:
+        self._module("ports", listen=[])
 
     def call(
         self, link: Context, may_borrow: bool, calls: list[Call], patience_s: float

@@ -41,6 +41,8 @@ DUE = Note[bool]("due")
 """The bench has runs to collect."""
 COLLECTED = Note[bool]("collected")
 """The host has none left. The value says whether the campaign still held it."""
+LISTENING = Note[bool]("listening")
+"""The host answers on its ports, for their trial."""
 FIREWALL = Note[Firewall]("firewall")
 HALT = Note[str]("halt")
 """The failure with which the client's runner ended. A power cycle may mend it."""

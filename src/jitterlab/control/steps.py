@@ -27,6 +27,7 @@ from jitterlab.control.session import (
     FAILURE,
     FIREWALL,
     HALT,
+    LISTENING,
     STANDING,
     SURVEY,
     TUNED,
@@ -147,14 +148,14 @@ class HostSteps:
     def listen(self) -> None:
         """Answer on the ports that the other hosts will call."""
         address = self.bench.endpoints[self.role].address
-        mine = [[c for c in calls if c["address"] == address] for calls in self._calls().values()]
-        wanted = sorted({(c["protocol"], c["number"]) for calls in mine for c in calls})
+        mine = [c for calls in self._calls().values() for c in calls if c["address"] == address]
+        wanted = sorted({(call["protocol"], call["number"]) for call in mine})
         if not wanted:
             return
         listed = [Port(protocol=protocol, number=number) for protocol, number in wanted]
         try:
-            found = self.remote.listen(*self._link(), listed, callers=sum(map(bool, mine)))
-            self._note(FIREWALL, found)
+            self._note(FIREWALL, self.remote.listen(*self._link(), listed))
+            self._note(LISTENING, True)
         except LabError as error:  # Noted at once, so that no other host starts on slow work.
             self.fail(str(error))
 
@@ -194,6 +195,8 @@ class HostSteps:
 
     def prepare(self) -> dict[str, bool]:
         """Check the space for the largest stage, before anything is installed or tuned."""
+        if self.role in self._notes(LISTENING):
+            self.remote.stop_listening()
         stages = range(len(self.session.stages)) if self.session.in_order(self.name) else ()
         self._heed_stop(*stages)
         needed = max((_bytes(self._tasks(stage)) for stage in stages), default=0)

@@ -1,7 +1,7 @@
 """Trying a campaign's ports, before anything slow is done for it.
 
-A detached process answers on the ports of a server or traffic host. It ends once each host that
-calls them has found all open, when it is dismissed, or on a timer.
+A detached process answers on the ports of a server or traffic host, until it is dismissed or its
+timer ends it.
 """
 
 from __future__ import annotations
@@ -15,7 +15,6 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -29,7 +28,7 @@ _ANSWERER = (
     "import json, sys; sys.path.insert(0, sys.argv[1]); "
     "from jitterlab.host.runner.ports import answer; answer(*json.loads(sys.argv[2]))"
 )
-_HELLO, _DONE = b"jitterlab?", b"jitterlab."
+_HELLO = b"jitterlab"
 _LIFETIME_S = 600
 _ATTEMPT_S = 0.5
 _KINDS = {"tcp": socket.SOCK_STREAM, "udp": socket.SOCK_DGRAM}
@@ -65,10 +64,10 @@ class _Address:
             link.Up(self._knob.subject).undo("down")
 
 
-def listen(host: Host, context: Context, may_borrow: bool, ports: list[Port], callers: int) -> None:
+def listen(host: Host, context: Context, may_borrow: bool, ports: list[Port]) -> None:
     """Start the process that answers."""
     dismiss(host.state)
-    arguments = json.dumps([str(host.state), context, may_borrow, ports, callers])
+    arguments = json.dumps([str(host.state), context, may_borrow, ports])
     process = subprocess.Popen(
         [sys.executable, "-I", "-S", "-c", _ANSWERER, host.bundle, arguments],
         cwd="/",
@@ -97,7 +96,7 @@ def dismiss(state: Path) -> None:
     (state / "ports.fifo").unlink(missing_ok=True)
 
 
-def answer(state: str, context: Context, may_borrow: bool, ports: list[Port], callers: int) -> None:
+def answer(state: str, context: Context, may_borrow: bool, ports: list[Port]) -> None:
     """The detached process. Standard output says ``ready``, or why not, and is then closed."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     fifo = Path(state, "ports.fifo")
@@ -112,7 +111,7 @@ def answer(state: str, context: Context, may_borrow: bool, ports: list[Port], ca
             print("ready", flush=True)
             for stream in (1, 2):
                 os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
-            _serve(address, sockets, dismissal, callers)
+            _serve(address, sockets, dismissal)
     except (LabError, OSError) as error:
         print(error)
 
@@ -130,32 +129,32 @@ def _bound(address: _Address, port: Port) -> socket.socket:
     return bound
 
 
-def _serve(address: _Address, sockets: list[socket.socket], dismissal: int, callers: int) -> None:
+def _serve(address: _Address, sockets: list[socket.socket], dismissal: int) -> None:
+    by_descriptor = {each.fileno(): each for each in sockets}
     deadline = time.monotonic() + _LIFETIME_S
-    while callers and time.monotonic() < deadline:
-        readable = select.select([dismissal, *(s.fileno() for s in sockets)], [], [], _ATTEMPT_S)[0]
+    while time.monotonic() < deadline:
+        readable = select.select([dismissal, *by_descriptor], [], [], _ATTEMPT_S)[0]
         if dismissal in readable:
             return
         if not readable:
             address.ensure()
-        for ready in (each for each in sockets if each.fileno() in readable):
+        for descriptor in readable:
             with contextlib.suppress(OSError):
-                if ready.type == socket.SOCK_DGRAM:
-                    words, origin = ready.recvfrom(len(_HELLO))
-                    if words == _HELLO:
-                        ready.sendto(_HELLO, origin)
-                    continue
-                with ready.accept()[0] as connection:
-                    connection.settimeout(_ATTEMPT_S)
-                    words = connection.recv(len(_HELLO))
-                    connection.sendall(_HELLO)
-                    callers -= words == _DONE
-                    if not callers:  # It closes with the process, and so says that all is tidy.
-                        connection.detach()
+                _greet(by_descriptor[descriptor])
+
+
+def _greet(ready: socket.socket) -> None:
+    if ready.type == socket.SOCK_STREAM:
+        with ready.accept()[0] as connection:
+            connection.sendall(_HELLO)
+        return
+    words, origin = ready.recvfrom(len(_HELLO))
+    if words == _HELLO:
+        ready.sendto(_HELLO, origin)
 
 
 def call(context: Context, may_borrow: bool, calls: list[Call], patience_s: float) -> list[Closed]:
-    """The ports that do not answer. With none, their hosts have stopped answering by now."""
+    """The ports that do not answer."""
     with contextlib.closing(_Address(context, may_borrow)) as source:
         start = time.monotonic()
         found_at: dict[str, float] = {}
@@ -180,9 +179,6 @@ def call(context: Context, may_borrow: bool, calls: list[Call], patience_s: floa
                 if all(began > end for end in ends):
                     break
                 time.sleep(max(0, began + _ATTEMPT_S - time.monotonic()))
-        if not waiting:
-            for each in {c["address"]: c for c in calls if c["protocol"] == "tcp"}.values():
-                _say_goodbye(source, each, patience_s)
     return [
         Closed(
             protocol=each["protocol"],
@@ -194,30 +190,17 @@ def call(context: Context, may_borrow: bool, calls: list[Call], patience_s: floa
     ]
 
 
-@contextlib.contextmanager
-def _connected(source: _Address, to: Call, timeout_s: float) -> Iterator[socket.socket]:
-    with socket.socket(source.family, _KINDS[to["protocol"]]) as connection:
-        connection.settimeout(timeout_s)
-        connection.bind((source.text, 0))
-        connection.connect((to["address"], to["number"]))
-        yield connection
-
-
 def _answers(source: _Address, to: Call) -> bool:
-    with contextlib.suppress(OSError), _connected(source, to, _ATTEMPT_S) as connection:
-        connection.sendall(_HELLO)
-        return connection.recv(len(_HELLO)) == _HELLO
-    return False
-
-
-def _say_goodbye(source: _Address, to: Call, patience_s: float) -> None:
     try:
-        with _connected(source, to, patience_s) as connection:
-            connection.sendall(_DONE)
-            while connection.recv(len(_HELLO)):
-                pass
-    except OSError as error:
-        raise LabError(f"lost touch with {to['address']} while trying its ports: {error}") from None
+        with socket.socket(source.family, _KINDS[to["protocol"]]) as connection:
+            connection.settimeout(_ATTEMPT_S)
+            connection.bind((source.text, 0))
+            connection.connect((to["address"], to["number"]))
+            if to["protocol"] == "udp":
+                connection.send(_HELLO)
+            return connection.recv(len(_HELLO)) == _HELLO
+    except OSError:
+        return False
 
 
 def _is_there(address: str) -> bool:
