@@ -101,6 +101,14 @@ def test_interrupt_that_no_name_gives_away_is_found_but_no_busy_one(fake, monkey
     assert card.pinned() == [40, 41]
 
 
+def test_silent_peer_is_no_pass_where_only_sending_has_a_name(fake, monkeypatch):
+    card = Card(fake, monkeypatch, {40: "eth1-tx-0", 41: "dma-chan7"}, receives=[41], sends=40)
+    card.peer_answers = False
+    assert apply(fake, PIN)["irq_cpu"]["state"] == "unsupported"
+    card.peer_answers = True
+    assert (apply(fake, PIN)["irq_cpu"]["state"], card.pinned()) == ("applied", [40, 41])
+
+
 def test_usb_adapter_has_its_controllers_interrupt(fake, monkeypatch):
     card = Card(fake, monkeypatch, {50: "xhci-hcd:usb1"}, receives=[50], sends=50)
     fake.add_card("eth1", device="usb1/1-1:1.0")
@@ -115,7 +123,7 @@ def test_name_alone_is_never_applied(fake, monkeypatch, operstate):
     fake.put("/sys/class/net/eth1/operstate", operstate)
     reading = apply(fake, PIN)["irq_cpu"]
     assert (reading["state"], card.pinned()) == ("unsupported", [31])
-    assert "only its name" in reading["note"]
+    assert "not proven" in reading["note"]
     fake.put("/sys/class/net/eth1/operstate", "up")
     card.receives = [31]
     assert apply(fake, PIN)["irq_cpu"]["state"] == "applied"

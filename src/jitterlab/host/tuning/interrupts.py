@@ -11,6 +11,7 @@ from jitterlab.host.tuning import system
 _QUEUE = re.compile(
     r"(?:[-_.:](?:tx-?rx|rx-?tx|rx|tx|fp|input|output)[-_.]?|_comp)([0-9]+)(?:@.*)?$", re.I
 )
+_SENDING = re.compile(r"(?<!rx)[-_.:](?:tx|output)[-_.]?[0-9]*$", re.I)
 _NOT_DATA = re.compile(r"config|mgmn?t|misc|async|_eq@|fdir|common_irq")
 
 
@@ -45,6 +46,12 @@ def of_interface(interface: str) -> dict[int, int | None]:
     if _is_shared(device):  # Its ports have interrupts in their own names, or else share them all.
         return _named([interface], set()) or _named([device.name], set())
     return _named([interface, device.name], owned(interface))
+
+
+def only_send(numbers: list[int]) -> bool:
+    """Whether, by their names, none of these interrupts receives."""
+    rows = table()
+    return all(_SENDING.search(" ".join(rows[n].words)) for n in numbers if n in rows)
 
 
 def owned(interface: str) -> set[int]:

@@ -150,9 +150,7 @@ def _evidence(
         yield Want(name, Missing(f"{link} has no interrupt" + (f": {ours.why}" if ours else "")))
     elif not ours.proven:
         listed = ", ".join(map(str, ours.numbers))
-        yield Want(
-            name, Evidence(f"only its name says that IRQ {listed} is the card's: {ours.why}")
-        )
+        yield Want(name, Evidence(f"IRQ {listed} is not proven to be the probe's: {ours.why}"))
     elif name == "irq_cpu" and ours.why:
         yield Want(name, Evidence(ours.why), best_effort=True)
 

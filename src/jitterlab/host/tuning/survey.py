@@ -98,6 +98,8 @@ def choose(target: Target) -> Choice:
         first = [number for number, queue in queues.items() if queue == qdisc.PRIORITY_QUEUE]
         return Choice(sorted({*shown.carriers, *first}), raised, proven=True)
     numbers = sorted({*queues, *shown.carriers})
+    if numbers and not shown.answered and interrupts.only_send(numbers):
+        return Choice(numbers, "none is known to receive, and no peer answered", proven=False)
     if shown.carriers:
         return Choice(numbers, f"{raised}; all of the card's count, as {doubt}", proven=True)
     if shown.stirred or (queues and queues.keys() <= interrupts.owned(interface)):
@@ -129,7 +131,8 @@ def _could_tell_more(target: Target, shown: Burst) -> bool:
     if not (shown.carriers or shown.stirred):
         return True
     # An interrupt that no name gives away may be the one that receives.
-    in_doubt = target.steered or not interrupts.owned(str(target.interface))
+    owned = interrupts.owned(str(target.interface))
+    in_doubt = target.steered or not owned or not choose(target).proven
     return bool(target.peer) and not shown.answered and in_doubt
 
 
