@@ -152,3 +152,10 @@ def test_an_obstacle_hides_neither_a_reboot_nor_a_dropped_link(shares):
     record = judge(shares)
     assert (record.status, record.reason_codes) == ("skipped", ["obstacle", "interrupted", "link"])
     assert is_fault(record)
+
+
+def test_a_runner_left_waiting_by_a_hang_does_not_speak_of_a_stop(shares):
+    shares["client"]["interruption"] = "the host hung"
+    shares["server"] |= {"problems": [STOPPED], "problem_codes": ["stopped"]}
+    record = judge(shares)
+    assert (record.reasons, is_fault(record)) == (["a: the host hung"], True)

@@ -252,4 +252,7 @@ def test_service_that_would_take_a_lifeline_along_is_refused(fake, host):
     host.install("ssh.service")
     with pytest.raises(InputError, match=r"would also stop ssh\.service"):
         provision(fake, {"services.vpn": "stopped"})
+    for_one_cell = cell.overridden(fake.host, {"services.vpn": "stopped"}, CONTEXT)
+    with pytest.raises(LabError, match=r"would also stop ssh\.service"), for_one_cell:
+        pass
     assert len(host.active()) == 2

@@ -33,6 +33,9 @@ def judge(shares: Mapping[str, Share]) -> RunRecord:
             proof["counts"] = share["counts"]
         if proof["machine"]["emulated"]:
             record.origin["kind"] = "emulated"
+    if any(reason.code == Reason.INTERRUPTED for reason in reasons):
+        # Collecting stops the runners that were left waiting, which no user has asked for.
+        reasons = [reason for reason in reasons if reason.code != Reason.STOPPED]
     reasons = blame(reasons, stopped=any(reason.code == Reason.STOPPED for reason in reasons))
     lost = [f"the {role}'s record is missing" for role in client["peers"] if role not in shares]
     if obstacles:  # They explain programs that failed, but neither a reboot nor a dropped link.

@@ -47,7 +47,7 @@ _TUNED_PLUGINS = {
     "irq": _PLACEMENT,
     "vm": ("*hugepage*", "*huge_page*"),
     "sysfs": ("sysfs.*", "workqueue_cpus", "*ksm*"),
-    "scheduler": (*_PLACEMENT, "irq_priority", "shield", "*thread*", "*napi*"),
+    "scheduler": (*_PLACEMENT, "*_priority", "napi_cpu", "shield"),
 }
 # fmt: on
 _TUNED_FOLDERS = ("/etc/tuned/profiles", "/etc/tuned", "/usr/lib/tuned/profiles", "/usr/lib/tuned")

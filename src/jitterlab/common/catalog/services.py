@@ -43,5 +43,5 @@ SERVICES = Setting(
     Choice("stopped"),
     "Keeps a systemd service, timer or socket [stopped](real-hosts.md#stopping-services): "
     "`services.cron: stopped`, `services.apt-daily.timer: stopped`",
-    family=Family(r"\w[\w.@:-]{0,200}", "cron", _spell),
+    family=Family(r"\w(?:[\w.@:-]{0,200}\w)?", "cron", _spell),
 )

@@ -51,6 +51,14 @@ def _running_with(unit: str) -> list[str]:
     return running
 
 
+def _to_stop_with(unit: str) -> list[str]:
+    """The catalog refuses a lifeline by name. Only the host knows what stops along with a unit."""
+    running = _running_with(unit)
+    if vital := [other for other in running if is_lifeline(other)]:
+        raise InputError(f"stopping {unit} would also stop {vital[0]}")
+    return running
+
+
 def _is_masked(unit: str) -> bool:
     return system.path(f"/run/systemd/system/{unit}").is_symlink()
 
@@ -74,7 +82,7 @@ class Stopped(Knob):
 
     def write(self, value: Any) -> Any:
         # Masking first would make systemd forget the unit's ExecStop.
-        system.run("systemctl", "stop", self.subject, *_running_with(self.subject))
+        system.run("systemctl", "stop", self.subject, *_to_stop_with(self.subject))
         system.run("systemctl", "mask", "--runtime", "--now", self.subject)
 
     def undo(self, saved: _Saved) -> None:
@@ -103,7 +111,6 @@ def _rivals(target: Target) -> list[str]:
 
 
 def refuse_lifelines(target: Target) -> None:
-    """The catalog refuses them by name. Only the host knows what would stop along with a unit."""
+    """Before anything has changed."""
     for name in target.under(PREFIX) if system.has_systemd() else ():
-        if vital := [unit for unit in _running_with(unit_of(name)) if is_lifeline(unit)]:
-            raise InputError(f"{PREFIX}{name}: that would also stop {vital[0]}")
+        _to_stop_with(unit_of(name))
