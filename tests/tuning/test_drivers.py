@@ -4,7 +4,7 @@ import pytest
 
 from jitterlab.common.shell import NOT_RUN
 from jitterlab.errors import LabError
-from jitterlab.host.tuning import cell, live, qdisc, system
+from jitterlab.host.tuning import cell, link, live, qdisc, system
 from jitterlab.host.tuning.target import Target
 from support.cards import CONTEXT, apply, read, take_qdiscs
 
@@ -112,6 +112,26 @@ def test_pause_frames_are_forced_as_intels_drivers_need(fake):
     assert pause == first
     found = apply(fake, {"nic.pause.autoneg": True, "nic.pause.rx": False})
     assert found["nic.pause.rx"]["state"] == "unsupported"
+
+
+def test_pause_frames_are_set_again_once_the_link_is_back(fake, monkeypatch):
+    """e1000e takes its partner's offer whenever the link comes up, as after sizing a ring."""
+    pause = {"rx": "on"}
+    fake.replies["ethtool -a eth1"] = lambda: f"Autonegotiate:\toff\nRX:\t{pause['rx']}"
+    fake.replies["ethtool -A eth1 rx off"] = lambda: pause.update(rx="off")
+    monkeypatch.setattr(link, "wait_for_carrier", lambda _: pause.update(rx="on"))
+    assert states(apply(fake, {"nic.pause.rx": False})) == {"applied"}
+
+
+def test_offloaded_taprio_outlasts_the_reset_that_it_causes(fake):
+    tree = qdisc.Qdisc("eth1")
+    for clock, outlasts in (("clockid invalid flags 0x2", True), ("clockid TAI", False)):
+        fake.replies["tc qdisc show dev eth1"] = f"qdisc taprio 100: root\n{clock}\tbase-time 0"
+        fake.replies["tc qdisc del dev eth1 root"] = ""
+        fake.put(f"{NET}/carrier_changes", 2)
+        receipt = tree.write([])
+        fake.put(f"{NET}/carrier_changes", 4)
+        assert tree.holds([], receipt) == outlasts
 
 
 def link_control(bits):

@@ -28,7 +28,7 @@ host = Host("client", home, home / "state", home, False, False)
 """
 
 
-@pytest.fixture(scope="module", params=["virtio", "e1000e"])
+@pytest.fixture(scope="module", params=["e1000e", "virtio"])
 def card(request):
     return request.param
 
@@ -41,15 +41,19 @@ def lab(tmp_path_factory, card):
         client = lab["client"]
         client.put(package, "/root/code.tar")
         client.ssh("mkdir jitterlab && tar xf code.tar -C jitterlab ./_version.py ./common ./host")
-        client.ssh(r"sed -i '/^\s*linux\s/s/$/ threadirqs/' /boot/grub/grub.cfg && sync")
-        client.reboot()
         yield lab
+
+
+@pytest.fixture(scope="module")
+def threadirqs(lab):
+    lab["client"].ssh(r"sed -i '/^\s*linux\s/s/$/ threadirqs/' /boot/grub/grub.cfg && sync")
+    lab["client"].reboot()
 
 
 def call(lab, *expressions):
     program = f"{PRELUDE}\nprint(json.dumps([{', '.join(expressions)}]))"
     shown = json.loads(lab["client"].ssh("python3", stdin=program))
-    print(expressions, shown)
+    print(shown)
     return shown
 
 
@@ -106,7 +110,7 @@ def test_burst_raises_the_cards_interrupts_and_no_others(lab):
 
 
 @pytest.mark.parametrize("peer_answers", [True, False])
-def test_refused_steering_pins_every_queue_and_its_thread(lab, peer_answers):
+def test_refused_steering_pins_every_queue_and_its_thread(lab, threadirqs, peer_answers):
     client, peer = lab["client"], None if peer_answers else silent_address(lab)
     before = live_state(client)
     found = apply(lab, PLACED | {"nic.steering": "peer"}, peer)
@@ -122,7 +126,7 @@ def test_refused_steering_pins_every_queue_and_its_thread(lab, peer_answers):
     assert live_state(client) == before
 
 
-def test_napi_threads_and_deferral(lab):
+def test_napi_threads_and_deferral(lab, threadirqs):
     client = lab["client"]
     files = "cd /sys/class/net/eth1; cat threaded napi_defer_hard_irqs gro_flush_timeout"
     napi = {"threaded": True, "defer_hard_irqs": 2, "gro_flush_timeout": "200us"}
@@ -155,7 +159,7 @@ def test_rings_pause_frames_and_aspm(lab, card):
     assert client.ssh(show) == before
 
 
-def test_threads_of_a_reopened_card_are_renewed(lab, card):
+def test_threads_of_a_reopened_card_are_renewed(lab, threadirqs, card):
     """e1000e makes its interrupts' threads anew when it is opened, as igb and igc do for XDP."""
     client = lab["client"]
     apply(lab, PLACED)
@@ -175,9 +179,9 @@ def test_offload_is_refused_before_any_change(lab):
 
 
 def test_playbooks_give_the_evidence_and_list_no_refusal_as_a_change(lab, tmp_path):
-    profile = write_profile(tmp_path, PLACED | {"nic.steering": "peer"})
+    profile = write_profile(tmp_path, {"irq_cpu": 1, "nic.steering": "peer"})
     said = lab.playbook("provision", "--limit", "client", profile=profile).output
-    assert "client: changed irq_cpu, irq_priority" in said
+    assert "client: changed irq_cpu" in said
     assert not re.search(r"changed .*nic\.steering", said)
     verified = lab.playbook("verify", "--limit", "client")
     assert states(verified)["irq_cpu"] == "applied"

@@ -63,6 +63,7 @@ def apply(host: Host, target: Target) -> list[str]:
         if section in ("nic", "qdisc") and expect_carrier and section in map(_applied_in, changed):
             link.wait_for_carrier(interface)
             expect_carrier = link.has_carrier(interface)
+            changed += _turn(journal, wanted)  # A link that comes up negotiates pause frames anew.
     if "irq_cpu" in changed:  # Only now can a thread be seen not to follow its interrupt.
         survey.exercise(target)
         _turn(journal, [w for w in irq.wants(target) if isinstance(w.knob, threads.ThreadCpus)])

@@ -64,7 +64,9 @@ class Qdisc(Knob):
 
     def _receipt(self) -> list[str]:
         shown = self._shown()
-        if any(line.startswith("qdisc taprio") for line in shown):  # A link flap resets it too.
+        is_taprio = any(line.startswith("qdisc taprio") for line in shown)
+        # A link flap resets it too, but not in the card, which may itself flap to take it.
+        if is_taprio and not {"clockid invalid", "flags 0x2"} & set(shown):
             shown.append(system.read(f"/sys/class/net/{self.subject}/carrier_changes") or "")
         return shown
 
@@ -79,7 +81,9 @@ class Qdisc(Knob):
         text = system.run("tc", "qdisc", "show", "dev", self.subject)
         lines = (" ".join(re.sub(r"refcnt \d+", "", line).split()) for line in text.splitlines())
         # taprio lists its schedule a second time until that has started; clsact is not ours.
-        return sorted({re.sub(r"^(clockid \S+) .*", r"\1", line) for line in lines if _ours(line)})
+        return sorted(
+            {re.sub(r"^(clockid \S+|flags \S+) .*", r"\1", line) for line in lines if _ours(line)}
+        )
 
 
 class CardClock(Knob):
