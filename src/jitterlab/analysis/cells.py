@@ -171,12 +171,18 @@ def ledger_notes(runs: Sequence[Run], accept_discarded: bool = False) -> list[st
     if copies:
         notes.append(f"Copies of other runs, which count once: {some(copies)}")
     for ledger, own in group(runs, lambda run: run.ledger).items():
-        if ledger and ledger not in own[0].opened and len(ledger.slots) > len(own):
+        if ledger and is_selection(own):
             notes.append(
                 f"This is about only {len(own):,} of the {len(ledger.slots):,} runs planned for "
                 f"{ledger.name}; name the campaign's folder to judge it all"
             )
     return notes
+
+
+def is_selection(runs: Sequence[Run]) -> bool:
+    """Whether these runs of one campaign were named without the rest of it."""
+    ledger = runs[0].ledger
+    return bool(ledger and ledger not in runs[0].opened and len(ledger.slots) > len(runs))
 
 
 def any_emulated(runs: Iterable[Run]) -> bool:

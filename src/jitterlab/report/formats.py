@@ -60,6 +60,12 @@ def printable(text: object) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
 
 
+def shortened(text: str, longest: int) -> str:
+    """Cut out the middle, since labels tend to differ at their ends."""
+    half = longest // 2
+    return text if len(text) <= longest else f"{text[:half]}\N{HORIZONTAL ELLIPSIS}{text[-half:]}"
+
+
 def as_text(table: Table) -> str:
     padded = []
     for column in table.columns:

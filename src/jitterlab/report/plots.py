@@ -19,7 +19,7 @@ from jitterlab.analysis.summary import FIGURES
 from jitterlab.analysis.timeline import timeline
 from jitterlab.analysis.timeliness import Timeliness, together
 from jitterlab.report import deadlines
-from jitterlab.report.formats import printable
+from jitterlab.report.formats import printable, shortened
 from jitterlab.report.wording import METRIC_NAMES
 from jitterlab.store.run import Run
 
@@ -330,9 +330,7 @@ def _axis_label(*metrics: str) -> str:
 
 def literal(label: str, marks: Sequence[str] = ()) -> str:
     """Keep matplotlib from reading ``$`` as mathematics, or a leading ``_`` as "hide this"."""
-    if len(label) > _LONGEST_LABEL:
-        half = _LONGEST_LABEL // 2
-        label = f"{label[:half]}\N{HORIZONTAL ELLIPSIS}{label[-half:]}"
+    label = shortened(label, _LONGEST_LABEL)
     label = printable(label + (f" ({', '.join(marks)})" if marks else "")).replace("$", r"\$")
     return f" {label}" if label.startswith("_") else label
 
