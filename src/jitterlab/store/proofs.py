@@ -73,6 +73,7 @@ class System:
         if isinstance(kernel, str):  # An imported file names only the release.
             kernel = {"release": kernel}
         words = [w for w in (cmdline or "").split() if _argument_name(w) not in _HOW_IT_BOOTED]
+        program = proof.get("program")
         return System(
             host=proof.get("host"),
             cpu_model=machine.get("cpu_model"),
@@ -81,7 +82,7 @@ class System:
             release=kernel.get("release"),
             build=kernel.get("version"),
             arguments=None if cmdline is None else frozenset(words),
-            files=tuple((proof.get("program") or {}).get("sha256", {}).items()),
+            files=tuple(program.get("sha256", {}).items() if program else ()),
         )
 
     def differences(self, other: System, same_host: bool = True) -> list[str]:
