@@ -9,6 +9,7 @@
 #define RESPOND (1U << MODE_RESPOND)
 #define PING (1U << MODE_PING)
 #define CYCLE (1U << MODE_CYCLE)
+#define NOISE (1U << MODE_NOISE)
 #define LINKED (RESPOND | PING)
 #define TIMED (PING | CYCLE)
 #define ALL (RESPOND | PING | CYCLE)
@@ -89,7 +90,7 @@ static bool read_duration(const struct flag *flag, const char *text, void *field
 
 /* clang-format off */
 static const struct flag FLAGS[] = {
-    {"--transport", "udp|tcp|raw|xdp|gpio|uio|xdma", PING, "default udp",
+    {"--transport", "udp|tcp|icmp|raw|xdp|gpio|uio|xdma", PING, "default udp",
      CHOICE(transport, TRANSPORT_NAMES)},
     {"--transport", "udp|tcp|raw|xdp|ethercat|gpio|uio|xdma", RESPOND, "default udp",
      CHOICE(transport, TRANSPORT_NAMES)},
@@ -137,7 +138,9 @@ static const struct flag FLAGS[] = {
      DURATION(period_ns, "0", "1h")},
     {"--period", "DUR", CYCLE, "default 1ms",
      DURATION(period_ns, "1us", "1h")},
-    {"--count", "N", TIMED, "stop after this many slots",
+    {"--period", "DUR", NOISE, "from one window to the next (default 1ms)",
+     DURATION(period_ns, "100us", "1s")},
+    {"--count", "N", TIMED | NOISE, "stop after this many slots",
      NUMBER(count, 1, INT64_C(1000000000000000))},
     {"--duration", "DUR", ALL, "stop after this long",
      DURATION(duration_ns, "1us", "3650d")},
@@ -159,9 +162,9 @@ static const struct flag FLAGS[] = {
      DURATION(spin_ns, "0", "1h")},
     {"--wait", "block|spin", ALL, "spin never sleeps (default block)",
      CHOICE(wait, WAIT_NAMES)},
-    {"--cpu", "N", ALL, "pin the timed thread",
+    {"--cpu", "N", ALL | NOISE, "pin the timed thread",
      NUMBER(cpu, 0, CPU_SETSIZE - 1)},
-    {"--priority", "N", ALL, "SCHED_FIFO at 1 to 99; 0 is SCHED_OTHER",
+    {"--priority", "N", ALL | NOISE, "SCHED_FIFO at 1 to 99; 0 is SCHED_OTHER",
      NUMBER(priority, 0, 99)},
     {"--lock-memory", "", ALL, "lock every page in RAM",
      SWITCH(lock_memory)},
@@ -183,11 +186,11 @@ static const struct flag FLAGS[] = {
      NUMBER(spike_fd, 1, INT32_MAX)},
     {"--spike-threshold", "DUR", TIMED, "a spike ends this long after its slot (default: deadline)",
      DURATION(spike_threshold_ns, "1ns", "1h")},
-    {"--check", "", ALL, "check the flags and exit, without opening anything",
+    {"--check", "", ALL | NOISE, "check the flags and exit, without opening anything",
      SWITCH(check)},
-    {"--help", "", ALL, "print this help",
+    {"--help", "", ALL | NOISE, "print this help",
      SWITCH(help)},
-    {"--version", "", ALL, "print the version",
+    {"--version", "", ALL | NOISE, "print the version",
      SWITCH(version)},
 };
 /* clang-format on */
@@ -266,6 +269,8 @@ static const char *const USAGES[] = {
                   "    Time round trips to a responder or any echo server.\n",
     [MODE_CYCLE] = "jitterprobe cycle (--count N | --duration DUR) [FLAGS]\n"
                    "    Time the wake-ups of a periodic loop.\n",
+    [MODE_NOISE] = "jitterprobe noise --count N [FLAGS]\n"
+                   "    Spin for half of each period, and print each window's longest gap.\n",
 };
 
 void flags_print_help(FILE *out, enum mode mode)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "flags.h"
+#include "noise.h"
 #include "pages.h"
 #include "report.h"
 #include "waiting.h"
@@ -59,6 +60,8 @@ int main(int argc, char *argv[])
         flags_print_help(stdout, options.mode);
     else if (options.version)
         printf("jitterprobe " PROBE_VERSION "\n%s", WITH_XDP ? "features: xdp\n" : "");
+    else if (!options.check && options.mode == MODE_NOISE)
+        noise(&options, &error);
     else if (!options.check)
         measure(&options, &error);
     if (fflush(stdout) != 0 || ferror(stdout))

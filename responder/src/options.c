@@ -14,9 +14,9 @@
 /* A 4096-byte frame, less the kernel's headroom and the Ethernet header. */
 #define XDP_MAX_SIZE 3826
 
-const char *const MODE_NAMES[] = {"respond", "ping", "cycle", NULL};
+const char *const MODE_NAMES[] = {"respond", "ping", "cycle", "noise", NULL};
 const char *const TRANSPORT_NAMES[] = {"udp", "tcp",  "raw", "ethercat", "gpio",
-                                       "uio", "xdma", "xdp", NULL};
+                                       "uio", "xdma", "xdp", "icmp",     NULL};
 const char *const WAIT_NAMES[] = {"block", "spin", NULL};
 const char *const STAMP_NAMES[] = {"software", "hardware", NULL};
 const char *const XDP_MODE_NAMES[] = {"native", "generic", "zero-copy", NULL};
@@ -61,7 +61,7 @@ static bool read_mode(struct options *options, const char *word, struct error *e
             return true;
         }
     }
-    return FAIL(error, "unknown mode '%s': the first word is respond, ping or cycle", word);
+    return FAIL(error, "unknown mode '%s': the first word is respond, ping, cycle or noise", word);
 }
 
 static bool settle_raw(struct options *options, struct error *error)
@@ -105,6 +105,8 @@ static bool settle_ip(struct options *options, struct error *error)
         return FAIL(error, "--peer '%s' names no host", options->peer);
     if (options->peer && options->bind && peer->any.sa_family != local->any.sa_family)
         return FAIL(error, "--peer and --bind must both be IPv4 or both be IPv6");
+    if (options->transport == TRANSPORT_ICMP)
+        return options->port == UNSET || FAIL(error, "--transport icmp has no port: drop --port");
     if (options->port == UNSET)
         options->port = DEFAULT_PORT;
     address_set_port(options->mode == MODE_PING ? peer : local, (uint16_t)options->port);
@@ -149,6 +151,8 @@ static bool settle_transport(struct options *options, struct error *error)
         return !(options->peer || options->interface) ||
                FAIL(error, "in cycle, --peer and --interface need --transport ethercat");
     }
+    if (options->mode == MODE_RESPOND && options->transport == TRANSPORT_ICMP)
+        return FAIL(error, "--transport icmp needs no responder: the peer's kernel answers");
     if (options->transport == UNSET)
         options->transport = TRANSPORT_UDP;
     return true;
@@ -289,13 +293,15 @@ bool options_parse(struct options *options, int argc, char *const argv[], struct
 {
     *options = DEFAULTS;
     if (argc < 2)
-        return FAIL(error, "a mode is needed: respond, ping or cycle");
+        return FAIL(error, "a mode is needed: respond, ping, cycle or noise");
     if (!read_mode(options, argv[1], error))
         return false;
     if (options->mode != MODE_NONE && !flags_read(options, argc - 2, argv + 2, error))
         return false;
     if (options->help || options->version)
         return true;
+    if (options->mode == MODE_NOISE)
+        return options->count != UNSET || FAIL(error, "noise needs --count");
     if (!check_descriptor("--ready-fd", options->ready_fd, error) ||
         !check_descriptor("--spike-fd", options->spike_fd, error))
         return false;

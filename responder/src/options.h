@@ -11,6 +11,7 @@ enum mode {
     MODE_RESPOND,
     MODE_PING,
     MODE_CYCLE,
+    MODE_NOISE,
     MODE_NONE,
 };
 
@@ -23,6 +24,7 @@ enum transport_kind {
     TRANSPORT_UIO,
     TRANSPORT_XDMA,
     TRANSPORT_XDP,
+    TRANSPORT_ICMP,
 };
 
 static inline bool transport_is_device(int kind)

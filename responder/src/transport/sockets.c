@@ -109,13 +109,21 @@ bool socket_open_ip(struct transport *transport, int type, struct error *error)
     if (fd < 0 || !set_protocol_options(fd, family, type, options->mode))
         return FAIL(error, "cannot open an IPv%d socket: %s", family == AF_INET ? 4 : 6,
                     strerror(errno));
+    return socket_attach_ip(transport, family, error);
+}
+
+bool socket_attach_ip(struct transport *transport, int family, struct error *error)
+{
+    const struct options *options = transport->options;
+    int fd = transport->fd;
+
     if (!socket_prioritise(fd, options, error) || !socket_busy_poll(fd, options, error))
         return false;
     if (options->interface && !bind_interface(fd, options->interface, error))
         return false;
     if (options->bind && !bind_address(fd, options, error))
         return false;
-    if (client && !connect_peer(fd, options, error))
+    if (options->mode == MODE_PING && !connect_peer(fd, options, error))
         return false;
     read_back(transport, family);
     return true;

@@ -47,6 +47,9 @@ bool socket_busy_poll(int fd, const struct options *options, struct error *error
 /* Opens transport->fd as an IP socket of this type: bound, and for ping connected. */
 bool socket_open_ip(struct transport *transport, int type, struct error *error);
 
+/* The same for a transport->fd that is already open. */
+bool socket_attach_ip(struct transport *transport, int family, struct error *error);
+
 /* As recv(), and fills in what the envelope asks for. */
 ssize_t socket_receive(struct transport *transport, int fd, struct iovec buffer, bool block,
                        struct envelope *envelope);

@@ -53,6 +53,7 @@ struct transport {
 };
 
 extern const struct transport_ops UDP_CLIENT, UDP_SERVER, TCP_CLIENT, TCP_SERVER, RAW_ETHERNET;
+extern const struct transport_ops ICMP_CLIENT;
 extern const struct transport_ops XDP_ETHERNET; /* only if WITH_XDP */
 
 /* The link that the options ask for, connected or listening; NULL on failure. */

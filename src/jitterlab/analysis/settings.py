@@ -47,6 +47,7 @@ def _steady_facts(proof: Mapping[str, Any]) -> dict[str, Any]:
     return {
         "host": proof.get("host"),
         "machine": proof.get("machine"),
+        "versions": proof.get("versions"),
         "link": {k: v for k, v in (before.get("link") or {}).items() if k not in _PER_RUN},
         **{name: before.get(name) for name in _STEADY},
         "settings": {r.get("name"): r.get("found") for r in before.get("settings") or []},

@@ -10,6 +10,7 @@ from typing import Any
 from scipy.special import gammaincinv
 
 from jitterlab.analysis.cells import MeasuredCell, bench_of, campaign_objections, into_cells
+from jitterlab.analysis.distribution import describe
 from jitterlab.analysis.misses import Misses, count_misses, pool
 from jitterlab.analysis.platform_stalls import PlatformStalls, platform_stalls
 from jitterlab.analysis.requirement import Requirement, requirement_of
@@ -181,6 +182,11 @@ def _judge_figures(cell: MeasuredCell, options: Mapping[str, Any], metric: str |
     verdict, more_seconds = decide(misses, need), None
     if cell.emulated:
         verdict = Verdict(UNDECIDED, "emulated timing says nothing about a real machine")
+    elif (
+        verdict.word != FAIL
+        and (cell.first.record.requested.get("probe") or {}).get("mode") == "noise"
+    ):
+        verdict = Verdict(UNDECIDED, f"the platform's floor is no verdict on a loop: {floor(cell)}")
     elif verdict.more_slots:
         period_ns = _period_ns(cell.first)
         more_seconds = period_ns * verdict.more_slots / SECOND_NS if period_ns else None
@@ -192,6 +198,12 @@ def _judge_figures(cell: MeasuredCell, options: Mapping[str, Any], metric: str |
         why = f"{unlogged:,} cycles that were due are not in the program's log"
         verdict = replace(verdict, reason=f"{verdict.reason}; {why}")
     return Judgement(cell, verdict, need, metric, misses, more_seconds)
+
+
+def floor(cell: MeasuredCell) -> str:
+    """What a cell in ``noise`` mode found."""
+    longest_ns = describe(cell.valid, cell.first.record.metric, []).max_ns
+    return f"its longest gap was {longest_ns / 1000:,.0f} us" if longest_ns else "no gap was seen"
 
 
 def judge_all(

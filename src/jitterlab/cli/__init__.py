@@ -46,9 +46,9 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="jitterlab")
 def main() -> None:
-    """Read, judge and report real-time latency measurements.
+    """Measure, judge and report real-time latency.
 
-    To measure, run the experiment playbook; `jitterlab init` writes a lab to run it from.
+    Start with `jitterlab audit` and `jitterlab run`. They need no file.
 
     Exit codes: 0 fine, 1 failed, 2 bad input, 3 too few samples to say.
     """

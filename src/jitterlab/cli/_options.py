@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterable
+import sys
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
@@ -13,6 +14,10 @@ from jitterlab.common.units import parse_duration, parse_share
 from jitterlab.errors import InputError
 from jitterlab.store.record import METRICS
 
+if TYPE_CHECKING:
+    from jitterlab.drive.playbook import Hosts
+
+EXIT_CODES = {"pass": 0, "fail": 1, "undecided": 3}
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path)
 FILE = click.Path(path_type=Path, dir_okay=False, readable=False)
@@ -59,14 +64,53 @@ tolerance = click.option(
 )
 
 
+max_miss_rate = click.option(
+    "--max-miss-rate", type=_Proportion(), help="Misses per slot. [default: 1e-5]"
+)
+
+
+def duration(flag: str, meaning: str) -> Callable[[_Command], _Command]:
+    name = f"{flag.lstrip('-')}_ns"
+    return click.option(flag, name, metavar="DURATION", callback=_duration, help=meaning)
+
+
 def deadline(default: str) -> Callable[[_Command], _Command]:
-    return click.option(
-        "--deadline",
-        "deadline_ns",
-        metavar="DURATION",
-        callback=_duration,
-        help=f"As in 1ms. [default: {default}]",
-    )
+    return duration("--deadline", f"As in 1ms. [default: {default}]")
+
+
+def hosts(command: _Command) -> _Command:
+    """Ansible's own flags, for the commands that run a playbook."""
+    options = [
+        click.option(
+            "-i",
+            "--inventory",
+            "inventories",
+            type=PATH,
+            multiple=True,
+            help="An Ansible inventory. [default: this machine]",
+        ),
+        click.option(
+            "-e", "--extra-vars", metavar="KEY=VALUE", multiple=True, help="For the playbook."
+        ),
+        click.option(
+            "-K", "--ask-become-pass", is_flag=True, help="Ask for the hosts' sudo password."
+        ),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def hosts_of(inventories: Sequence[Path], extra_vars: Sequence[str], ask: bool) -> Hosts:
+    if sys.platform == "win32" or not (inventories or sys.platform == "linux"):
+        raise InputError("only Linux is measured; from macOS, give an inventory of Linux hosts")
+    if lacking := [path for path in inventories if not path.exists()]:
+        raise InputError(f"{lacking[0]}: no such inventory")
+
+    from jitterlab.drive.playbook import Hosts
+
+    password = click.prompt("Password for sudo", hide_input=True, err=True) if ask else None
+    return Hosts(inventories, extra_vars, password)
 
 
 def metric(default: str) -> Callable[[_Command], _Command]:
@@ -78,9 +122,7 @@ def requirement(command: _Command) -> _Command:
     """The parts of a requirement. Each overrides what the runs recorded."""
     options = [
         deadline("the experiment's requirement, or the probe's deadline"),
-        click.option(
-            "--max-miss-rate", type=_Proportion(), help="Misses per slot. [default: 1e-5]"
-        ),
+        max_miss_rate,
         click.option("--max-consecutive", type=int, help="The most misses in a row."),
         confidence,
         click.option(

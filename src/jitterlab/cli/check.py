@@ -9,8 +9,6 @@ import click
 
 from jitterlab.cli import _options
 
-_EXIT_CODES = {"pass": 0, "fail": 1, "undecided": 3}
-
 
 @click.command("check")
 @_options.paths
@@ -48,4 +46,4 @@ def command(
         click.echo(formats.as_text(tables.verdict_table(rows)))
         _options.print_lines([*wording.assumptions(judgements), *notes])
         _options.print_lines([f"{word.upper()}: {wording.headline(judgements)}"])
-    click.get_current_context().exit(_EXIT_CODES[word])
+    click.get_current_context().exit(_options.EXIT_CODES[word])

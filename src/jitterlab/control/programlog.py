@@ -21,12 +21,15 @@ from jitterlab.store.record import RunRecord
 _MOST_COLUMNS = 16
 _BARE_TITLES = ("rtt", "wakeup", "response", "period", "latency", "delay", "jitter", "duration")
 """Latency columns that may leave their unit to ``probe.unit``."""
+_WITH_INTERRUPTS = "Measured without hwlat, so the gaps include the kernel's own interrupts."
 _Reader = Callable[[], importers.Imported]
 
 
 def read_log(record: RunRecord, log: Path, scratch: Path) -> Measurements:
     """The log's measurements with its missing cycles. Reading them completes the record."""
     options = record.requested["probe"]
+    if options["mode"] == "noise":
+        return _read_gaps(record, log)
     read = partial(importers.read_file, unit=options.get("unit"), column=options.get("column"))
     log = with_clock_unit(log, read, options.get("period_ns", 0), scratch)
     imported = read(log)
@@ -46,6 +49,16 @@ def read_log(record: RunRecord, log: Path, scratch: Path) -> Measurements:
         cycles.enter(account, schedule, record)
 
     return Samples(chunks())
+
+
+def _read_gaps(record: RunRecord, log: Path) -> Measurements:
+    """A window is no cycle: one that starts late misses nothing."""
+    imported = importers.read_file(log)
+    notes = imported.notes if imported.tool == "hwlatdetect" else [_WITH_INTERRUPTS]
+    record.metric, record.counts = imported.metric, imported.counts
+    record.origin |= {"log_format": imported.tool, "notes": notes}
+    record.reject(*map(Reason.FAULT.saying, imported.reasons))
+    return imported.data
 
 
 def _other_columns(record: RunRecord, log: Path, main: importers.Imported) -> dict[str, _Reader]:

@@ -10,7 +10,7 @@ from jitterlab.common.errors import LabError
 from jitterlab.common.files import read_text
 from jitterlab.common.messages.proof import MachineProof, Snapshot, Thermal
 from jitterlab.common.shell import run
-from jitterlab.host import rivals
+from jitterlab.host import rivals, versions
 
 _SYSCTLS = (
     "kernel.sched_rt_period_us",
@@ -45,7 +45,7 @@ def booted() -> Snapshot:
             "release": system.release,
             "version": system.version,
             "machine": system.machine,
-            "preempt_rt": "PREEMPT_RT" in system.version,
+            "preempt_rt": bool(re.search("PREEMPT[_ ]RT", system.version)),
         },
         "cmdline": redact(read_text("/proc/cmdline") or ""),
     }
@@ -73,7 +73,7 @@ def describe_machine() -> MachineProof:
     return {
         "cpu_model": model[1] if model else None,
         "cpu_count": os.cpu_count(),
-        "virtual": qemu or " hypervisor" in cpuinfo,
+        "virtual": versions.is_virtual(),
         "emulated": qemu and os.uname().machine == "x86_64" and "kvm-clock" not in clocks,
     }
 

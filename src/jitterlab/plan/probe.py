@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field, create_model
 
 from jitterlab.common.catalog import probe, values
 from jitterlab.common.catalog.probe import OPTIONS, Option
-from jitterlab.common.catalog.transports import CARDS, DEVICES, TRANSPORTS, over
+from jitterlab.common.catalog.transports import DEVICES, TRANSPORTS, over
 from jitterlab.common.units import SECOND_NS, format_duration, parse_duration
 from jitterlab.plan.devices import DeviceFile, Lines, Registers
 from jitterlab.plan.schema import Duration, Model, Words, between
@@ -107,7 +107,7 @@ class ProbeOptions(_Fields):
 
     @property
     def needs_responder(self) -> bool:
-        return self.exchanges and self.transport not in CARDS
+        return self.exchanges and TRANSPORTS[self.transport].responder
 
     @property
     def uses_device(self) -> bool:

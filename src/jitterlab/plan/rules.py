@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from jitterlab.common.catalog.probe import OPTIONS
 from jitterlab.common.catalog.transports import CARDS, TRANSPORTS
-from jitterlab.common.units import DAY_NS, format_duration
+from jitterlab.common.units import DAY_NS, SECOND_NS, format_duration
 from jitterlab.errors import InputError
 from jitterlab.plan.devices import card_problems
 from jitterlab.plan.probe import ProbeOptions
@@ -82,6 +82,8 @@ def _transport(probe: ProbeOptions, role: str) -> Iterator[str]:
 def _schedule(client: ProbeOptions) -> Iterator[str]:
     if client.mode in ("cycle", "cyclictest") and client.period < _MICROSECOND_NS:
         yield f"probe mode '{client.mode}' needs a period of at least 1us"
+    if client.mode == "noise" and not 100 * _MICROSECOND_NS <= client.period <= SECOND_NS:
+        yield "probe mode 'noise' needs a period from 100us to 1s"
     if (client.spin or 0) > client.period:
         yield "probe.spin cannot be longer than the period"
     in_microseconds = client.mode == "cyclictest" or "{period_us}" in str(client.command)

@@ -16,6 +16,7 @@ from jitterlab.plan.trace import add_tracing
 SIGNAL_PORT = 7470
 RESPONDER_PORT = 7471
 TRAFFIC_PORT = 5201
+_PROGRAM_OF_MODE = {"cyclictest": "cyclictest", "noise": "hwlatdetect"}
 _SLACK_S = 300
 """Time for a slow host to start and stop its loads, before they end on their own timers."""
 
@@ -26,7 +27,7 @@ def bench_obstacles(cell: Cell, bench: Bench) -> list[str]:
     if cell.link and cell.link != bench.link:
         found.append(f"the bench's link is {bench.link or 'not stated'}, and not {cell.link}")
     server = cell.ends.get("server")
-    if server and not bench.server:
+    if (server or cell.probe.uses_addresses) and not bench.server:
         found.append("the bench has no server")
     elif server and bench.server and not bench.server.host:
         found += _unmanaged_obstacles(cell, server)
@@ -101,8 +102,8 @@ def _task(cell: Cell, role: str, bench: Bench, jobs: list[JobTask]) -> Task:
     if cell.count and not cell.probe.period:
         worst_case_s = cell.count * timeout_ns / SECOND_NS
     programs = {name for job in jobs for name in (job["tool"], *job.get("needs", []))}
-    if role == "client" and cell.probe.mode == "cyclictest":
-        programs.add("cyclictest")
+    if role == "client" and cell.probe.mode in _PROGRAM_OF_MODE:
+        programs.add(_PROGRAM_OF_MODE[cell.probe.mode])
     task = Task(
         limit_s=worst_case_s + (cell.settle_ns + timeout_ns) / SECOND_NS + _SLACK_S,
         expected_s=cell.expected_s,
@@ -147,6 +148,9 @@ def _probe(cell: Cell, role: str, bench: Bench) -> ProbeTask | None:
     }
     server = bench.server
     port = (server and server.port) or RESPONDER_PORT
+    if options.mode == "noise":
+        argv = ["noise", "--period", format_duration(options.period), "--count", str(cell.samples)]
+        return {**probe, "argv": argv, "values": {}, "duration_s": cell.measuring_s}
     if options.mode in ("command", "cyclictest"):
         values: dict[str, str | int | None] = {
             "peer": server.address if server else "",
@@ -167,5 +171,6 @@ def _probe(cell: Cell, role: str, bench: Bench) -> ProbeTask | None:
         argv += ["--duration", format_duration(cell.duration_ns)] if cell.duration_ns else []
     if options.uses_addresses and server:
         here, there = (bench.client, server) if role == "client" else (server, bench.client)
-        argv += ["--bind", str(here.address), "--peer", str(there.address), "--port", str(port)]
+        argv += ["--bind", str(here.address), "--peer", str(there.address)]
+        argv += ["--port", str(port)] if options.needs_responder else []
     return {**probe, "argv": argv, "logs": role == "server" and cell.logs_responder}

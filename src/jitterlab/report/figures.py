@@ -13,9 +13,9 @@ import matplotlib
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from jitterlab.analysis.cells import MeasuredCell, group
+from jitterlab.analysis.cells import MeasuredCell, group, unique
 from jitterlab.analysis.requirement import requirement_of
-from jitterlab.analysis.summary import pool_cell, shown_runs
+from jitterlab.analysis.summary import cell_timeliness, pool_cell, shown_marks, shown_runs
 from jitterlab.analysis.timeliness import Timeliness
 from jitterlab.report import plots, timeline
 from jitterlab.report.wording import SELECTION_NAMES
@@ -35,6 +35,23 @@ def overview_image(rows: Sequence[Mapping[str, Any]], timeliness: Sequence[Timel
     with styled():
         figure = Figure((_WIDTH_INCHES, 1.15 + 0.22 * len(rows)), layout="constrained")
         plots.draw_overview(figure.subplots(), rows, timeliness)
+        return _data_url(figure)
+
+
+def overlay_image(cells: Sequence[MeasuredCell], options: Mapping[str, Any]) -> str:
+    """The tails of several conditions, of the very metric that their verdicts judge."""
+    metrics = [cell.first.deadline_metric for cell in cells]
+    series = [
+        plots.Curve(
+            plots.literal(cell.label, shown_marks(cell)),
+            pool_cell(cell, metric),
+            cell_timeliness(cell, options),
+        )
+        for cell, metric in zip(cells, metrics, strict=True)
+    ]
+    with styled():
+        figure = Figure((_WIDTH_INCHES, 2.9), layout="constrained")
+        plots.draw_tail(figure.subplots(), series, unique(metrics))
         return _data_url(figure)
 
 

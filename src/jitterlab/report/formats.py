@@ -114,12 +114,13 @@ def as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
     return text.getvalue()
 
 
-def as_yaml(document: Mapping[str, Any]) -> str:
+def as_yaml(document: Mapping[str, Any], sort: bool = True) -> str:
     """Written by YAML 1.1's rules, which quote ``no`` and ``off``, so that they stay words."""
     text = io.StringIO()
     writer = YAML(typ="safe", pure=True)
     writer.default_flow_style = False
-    writer.version = (1, 1)
+    writer.version, writer.width = (1, 1), 4096
+    writer.representer.sort_base_mapping_type_on_output = sort
     writer.dump(dict(document), text)
     return text.getvalue().removeprefix("%YAML 1.1\n---").lstrip()
 

@@ -15,23 +15,30 @@ from jitterlab.analysis.rank import is_ablation, rank_runs
 from jitterlab.analysis.summary import cell_row, cell_timeliness, shown_runs, summarise, worst_us
 from jitterlab.analysis.timeliness import Timeliness
 from jitterlab.analysis.verdict import FAIL, PASS, UNDECIDED, Judgement, judge_all, overall
-from jitterlab.report import figures, tables, tracing, wording
+from jitterlab.report import cover, figures, tables, tracing, wording
 from jitterlab.report.account import account_lines, platform_table
 from jitterlab.report.formats import as_yaml, printable
 from jitterlab.report.proof import brief_proof, kernels
+from jitterlab.report.sentence import conditions, sentence
 from jitterlab.spikes import ranking
 from jitterlab.store.run import Run
 
 _MAX_PLOTTED_CELLS = 32
+_MAX_OVERLAID = 6
 _MAX_TIMELINES = 100
 _MAX_OPEN_ROWS = 40  # The rest of a longer table is folded away.
 _URGENCY = {FAIL: 0, UNDECIDED: 1, PASS: 2}
 
 
-def render(runs: Sequence[Run], options: Mapping[str, Any], metric: str | None = None) -> str:
+def render(
+    runs: Sequence[Run],
+    options: Mapping[str, Any],
+    metric: str | None = None,
+    judgements: Sequence[Judgement] | None = None,
+) -> str:
     """``metric`` chooses the figures and plots. The verdict is always that of ``check``."""
     run_rows = [summarise(run, metric) for run in runs]
-    judgements = judge_all(runs, options)
+    judgements = judgements or judge_all(runs, options)
     pooled = {j.cell: cell_row(j.cell, metric) for j in judgements}
     urgent = sorted(judgements, key=lambda j: (_URGENCY[j.verdict.word], -worst_us(pooled[j.cell])))
     with_data = [j for j in urgent if shown_runs(j.cell)]
@@ -51,6 +58,7 @@ def render(runs: Sequence[Run], options: Mapping[str, Any], metric: str | None =
         version=__version__,
         open_rows=_MAX_OPEN_ROWS,
         **_heading(runs, judgements),
+        cover=_cover(runs, judgements, with_data, options),
         verdicts=tables.verdict_table([j.row() for j in listed]),
         assumptions=wording.assumptions(judgements),
         account=account_lines(runs, bool(options.get("accept_discarded"))),
@@ -79,6 +87,30 @@ def _heading(runs: Sequence[Run], judgements: Sequence[Judgement]) -> dict[str, 
         "marks": marks,
         "word": overall(judgement.verdict.word for judgement in judgements),
         "headline": wording.headline(judgements),
+    }
+
+
+def _cover(
+    runs: Sequence[Run],
+    judgements: Sequence[Judgement],
+    worst_first: Sequence[Judgement],
+    options: Mapping[str, Any],
+) -> dict[str, Any]:
+    drawable = [
+        j.cell
+        for j in worst_first
+        if all(r.form != "summary" and r.deadline_metric in r.metrics for r in shown_runs(j.cell))
+    ]
+    drawn = [j.cell for j in judgements if j.cell in drawable[:_MAX_OVERLAID]]
+    return {
+        "sentence": sentence(judgements),
+        "cautions": cover.cautions(runs),
+        "facts": cover.facts(runs, judgements),
+        "image": figures.overlay_image(drawn, options) if drawn else None,
+        "drawn": len(drawn),
+        "conditions": len(conditions(judgements)),
+        "next": cover.next_steps(judgements),
+        "not_covered": cover.not_covered(judgements),
     }
 
 

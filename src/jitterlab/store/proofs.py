@@ -65,6 +65,8 @@ class System:
     arguments: frozenset[str] | None
     files: tuple[tuple[str, str], ...]
     """The path and hash of what ran in the probe's place, then of the files that it was given."""
+    bios: str | None
+    microcode: str | None
 
     @staticmethod
     def of(proof: Proof) -> System:
@@ -82,6 +84,8 @@ class System:
             release=kernel.get("release"),
             build=kernel.get("version"),
             arguments=None if cmdline is None else frozenset(words),
+            bios=(proof.get("versions") or {}).get("bios"),
+            microcode=(proof.get("versions") or {}).get("microcode"),
             files=tuple(program.get("sha256", {}).items() if program else ()),
         )
 
@@ -92,6 +96,8 @@ class System:
             "machine's CPU": (self.cpu_model, other.cpu_model),
             "machine's CPU count": (self.cpu_count, other.cpu_count),
             "machine's being virtual": (self.virtual, other.virtual),
+            "BIOS": (self.bios, other.bios),
+            "microcode": (self.microcode, other.microcode),
             "kernel": (self.release, other.release),
         }
         if self.release == other.release:

@@ -45,7 +45,8 @@ class Option(NamedTuple):
         return "--" + self.name.replace("_", "-")
 
 
-MODES = ("ping", "cycle", "cyclictest", "command")
+_LOOPS = ("ping", "cycle", "cyclictest", "command")
+MODES = (*_LOOPS, "noise")
 TEXT = Value("text")
 WORDS = Value("a list, or a string that is split into words")
 DEVICE_FILE = Value("a path")
@@ -59,7 +60,8 @@ _PACKETS = tuple(name for name in _NETWORK if TRANSPORTS[name].mode == "ping")
 
 # fmt: off
 _ENTRIES = (
-    Option("mode", Choice(*MODES), "A round trip, a control loop, cyclictest, or your own program",
+    Option("mode", Choice(*MODES),
+           "A round trip, a control loop, cyclictest, your own program, or the platform's gaps",
            MODES, responder=True, default="ping"),
     Option("transport", Choice(*TRANSPORTS), "See [Transports](#transports)",
            _OURS, tuple(TRANSPORTS), responder=True, default="udp"),
@@ -84,12 +86,12 @@ _ENTRIES = (
     Option("priority", Whole(0, 99), "SCHED_FIFO priority; 0 is none",
            MODES, responder=True, in_profiles=True),
     Option("lock_memory", Switch(), "Locks the probe's memory",
-           MODES, responder=True, idle_in=_COMMAND, in_profiles=True),
+           _LOOPS, responder=True, idle_in=_COMMAND, in_profiles=True),
     Option("socket_priority", Whole(0, 2**31 - 1), "4 reaches the priority class of every `qdisc`",
            _OURS, _NETWORK, responder=True, in_profiles=True),
     Option("cpu_dma_latency", Time("0", "1s"),
            "Keeps every CPU out of slower idle states, so the controller needs the opt-in",
-           MODES, responder=True, idle_in=_COMMAND, in_profiles=True),
+           _LOOPS, responder=True, idle_in=_COMMAND, in_profiles=True),
     Option("devices", Whole(1, 91), "EtherCAT devices in the frame",
            _CYCLE, ("ethercat",), responder=True, needed_in="some cell"),
     Option("readers", Whole(0, 16), "Threads that read the process data meanwhile",

@@ -12,6 +12,7 @@ _PACKAGES: dict[str, dict[Family, str]] = {
     # dnf takes a file's path, and the package is rt-tests in EL8 but realtime-tests from EL9.
     "cyclictest": {"debian": "rt-tests", "redhat": "/usr/bin/cyclictest"},
     "hackbench": {"debian": "rt-tests", "redhat": "/usr/bin/hackbench"},
+    "hwlatdetect": {"debian": "rt-tests", "redhat": "/usr/bin/cyclictest"},
     "ip": {"debian": "iproute2", "redhat": "iproute"},
     "libxdp": {"debian": "libxdp-dev libbpf-dev", "redhat": "libxdp-devel libbpf-devel"},
     "mke2fs": {"debian": "e2fsprogs", "redhat": "e2fsprogs"},

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Literal, NamedTuple
 
 Medium = Literal["ip", "frames", "lines", "card"]
-"""A ``card`` answers by itself, so there is no server."""
 
 
 class Transport(NamedTuple):
@@ -21,12 +20,18 @@ class Transport(NamedTuple):
     """Other transports that the far end may use."""
     feature: str | None = None
     """What the probe must be built with, as ``jitterprobe --version`` lists it."""
+    responder: bool = True
+    """False where the far end answers by itself."""
 
 
-_CARD = ("device_file", "registers")
+def _card(name: str, meaning: str) -> Transport:
+    return Transport(name, "card", meaning, wiring=("device_file", "registers"), responder=False)
+
+
 _ENTRIES = (
     Transport("udp", "ip", "Datagrams. The bench's addresses decide between IPv4 and IPv6"),
     Transport("tcp", "ip", "One connection"),
+    Transport("icmp", "ip", "Echo requests, to a device that answers ping", responder=False),
     Transport("raw", "frames", "Ethernet frames through a packet socket", faces=("xdp",)),
     Transport("ethercat", "frames", "An EtherCAT frame in each cycle", mode="cycle"),
     Transport(
@@ -38,8 +43,8 @@ _ENTRIES = (
         feature="xdp",
     ),
     Transport("gpio", "lines", "An edge out, and one back", wiring=("device_file", "lines")),
-    Transport("uio", "card", "A PCIe card's doorbell and interrupt, through UIO", wiring=_CARD),
-    Transport("xdma", "card", "A PCIe card, through Xilinx's XDMA driver", wiring=_CARD),
+    _card("uio", "A PCIe card's doorbell and interrupt, through UIO"),
+    _card("xdma", "A PCIe card, through Xilinx's XDMA driver"),
 )
 TRANSPORTS = {transport.name: transport for transport in _ENTRIES}
 

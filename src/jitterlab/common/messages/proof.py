@@ -6,6 +6,9 @@ from typing import TypedDict
 
 from jitterlab.common.messages.tuning import Reading
 
+Versions = dict[str, str]
+"""Of ``bios``, ``microcode``, ``distribution``, drivers and tools, where a host shows them."""
+
 
 class MachineProof(TypedDict, total=False):
     cpu_model: str | None
@@ -131,6 +134,7 @@ class Proof(TypedDict, total=False):
 
     host: str
     machine: MachineProof
+    versions: Versions
     before: Snapshot
     after: Snapshot
     probe: ProbeProof

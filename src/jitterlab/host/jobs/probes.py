@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import json
 import os
@@ -20,6 +21,7 @@ from jitterlab.common.placeholders import fill
 from jitterlab.common.remarks import Flag, Reason, Remark
 from jitterlab.common.shares import LOG_NAME, RESPONDER_LOG_NAME, SAMPLES_NAME
 from jitterlab.common.shell import run, tool_path
+from jitterlab.host.jobs import noise
 from jitterlab.host.jobs.cyclictest import for_this_version
 from jitterlab.host.jobs.identity import program_hashes
 from jitterlab.host.jobs.keeper import Ending, Program, RunningProgram
@@ -136,6 +138,8 @@ class Probe:
         self.unanswered = True
         wired, call = self.options["transport"] in DEVICES, ports.of_probe(self.task)
         origin = f" from {ports.name(call)} of {call['address']}" if call else ""
+        if self.options["transport"] == "icmp":
+            origin = f" to a ping of {self.task['argv'][self.task['argv'].index('--peer') + 1]}"
         suspects = (
             "the device's keys and wiring" if wired else "the link, the server and any firewall"
         )
@@ -246,6 +250,25 @@ class Command(Probe):
             self.flags.append(Flag.ENDED_EARLY.saying(text))
 
 
+class Noise(Command):
+    """The platform's gaps: by hwlat where that may trace, and otherwise by the probe's loop."""
+
+    def _start(self, binary: str, peer_mac: str) -> RunningProgram:
+        self._tidy = contextlib.ExitStack()
+        command = [binary, *self.task["argv"]]
+        if self.surroundings.may_trace and noise.has_hwlat():
+            self._tidy.enter_context(noise.tracer_put_back())
+            command = noise.hwlat_command(self.task["duration_s"])
+        self.task = {**self.task, "command": command}
+        started = super()._start(binary, peer_mac)
+        self.ends_itself = True
+        return started
+
+    def finish(self, judged: bool) -> ProbeCounts:
+        with self._tidy:
+            return super().finish(judged)
+
+
 def giving_up(task: ProbeTask, binary: str, seconds: float) -> ProbeTask:
     """The task of a probe that ends early if it hears nothing at all."""
     argv = task.get("argv", [])
@@ -285,5 +308,5 @@ def start_probe(
     measures: bool,
 ) -> Probe:
     """Start the probe, or else the responder. Their files go into ``folder``."""
-    kind = Command if "command" in task else Probe
+    kind = Noise if task["options"]["mode"] == "noise" else Command if "command" in task else Probe
     return kind(task, surroundings, binary, folder, peer_mac, measures)

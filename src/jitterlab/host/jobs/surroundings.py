@@ -58,6 +58,7 @@ class Surroundings(NamedTuple):
     waiter: Waiter
     spike_fd: int | None = None
     """Where the probe reports its spikes, if they are captured."""
+    may_trace: bool = False
 
     def folder_for(self, user: str | None) -> Path:
         """A new working folder that ``user`` owns. It goes when the cell ends."""

@@ -15,7 +15,7 @@ from jitterlab.common.messages.proof import ProbeCounts, Proof, Snapshot
 from jitterlab.common.messages.runner import JobTask, ProbeTask, RunnerPlan, Share, Task
 from jitterlab.common.quoting import harmless
 from jitterlab.common.remarks import Flag, Reason, Remark
-from jitterlab.host import proof, toolchain
+from jitterlab.host import proof, toolchain, versions
 from jitterlab.host.api import Host
 from jitterlab.host.jobs.loads import Load, start_load
 from jitterlab.host.jobs.probes import Probe, giving_up, start_probe
@@ -39,6 +39,12 @@ class Runner:
         self.binary = toolchain.probe_path(host)
         self.machine = proof.describe_machine()
         self.machine["emulated"] |= plan["emulated"]
+        programs = {name for task in plan["tasks"] for name in task["programs"]}
+        self.versions = {
+            **versions.of_machine(),
+            **versions.of_card(plan["context"].get("interface")),
+            **versions.of_tools(programs, self.binary),
+        }
 
 
 class OpenShare:
@@ -59,7 +65,11 @@ class OpenShare:
         self.mac = ""
         self.unanswered = False
         """Whether the probe has had no reply at all."""
-        self._proof: Proof = {"host": runner.host.name, "machine": runner.machine}
+        self._proof: Proof = {
+            "host": runner.host.name,
+            "machine": runner.machine,
+            "versions": runner.versions,
+        }
         self._started = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
         self._loads: list[Load] = []
         self._probe: Probe | None = None
@@ -118,6 +128,7 @@ class OpenShare:
             self.task["limit_s"],
             plan["env"],
             self.runner.waiter,
+            may_trace=plan["allow_tracing"] or not host.is_controller,
         )
         self.mac = read_text(f"/sys/class/net/{placement.link_interface}/address") or ""
         self._proof["before"] = self._observe()

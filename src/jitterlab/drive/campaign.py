@@ -1,0 +1,89 @@
+"""Follows the experiment playbook to its end, and has the stop playbook end it on Ctrl-C."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import select
+import signal
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from jitterlab.drive.display import Display
+from jitterlab.drive.playbook import Event, Hosts, Playbook
+from jitterlab.errors import LabError
+from jitterlab.store.incoming import Incoming
+
+_STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+class Outcome(NamedTuple):
+    complete: bool
+    interrupted: bool
+    failures: list[str]
+
+
+def measure(
+    hosts: Hosts,
+    data_dir: Path,
+    name: str,
+    variables: Mapping[str, object],
+    planned_s: float,
+    meanwhile: Callable[[], object],
+) -> Outcome:
+    """``meanwhile`` is called while Ansible starts."""
+    incoming, named = Incoming(data_dir, name), {"campaign": name, "data_dir": data_dir}
+    failures: list[str] = []
+    with _signals() as signals, Display(incoming, planned_s) as display:
+        main = Playbook("experiment", hosts, {**named, **variables})
+        playbooks = [main]
+        meanwhile()
+        while running := [playbook for playbook in playbooks if not playbook.ended]:
+            sources = [signals, *(playbook.fileno() for playbook in running)]
+            ready = select.select(sources, [], [], display.redraw_s)[0]
+            for playbook in running:
+                events = playbook.read() if playbook.fileno() in ready else []
+                if playbook is main:
+                    failures += _show(events, display)
+            if signals in ready:
+                os.read(signals, 64)
+                if display.stopping:
+                    raise LabError(f"left while stopping; see `jitterlab status {name}`")
+                display.stopping = True
+                if incoming.controller() == main.pid:
+                    incoming.ask_to_stop()
+                    playbooks.append(Playbook("stop", hosts, named))
+                else:
+                    main.terminate()
+            display.redraw()
+        statuses = [playbook.wait() for playbook in playbooks]
+    return Outcome(statuses[0] == 0, display.stopping, failures)
+
+
+def _show(events: list[Event], display: Display) -> list[str]:
+    """Returns the failures. Once a campaign is open, its closing summary names them itself."""
+    for event in events:
+        if event.kind == "task":
+            display.doing = event.text
+        elif event.kind == "line":
+            display.say(event.text)
+    return [event.text for event in events if event.kind == "failure"]
+
+
+@contextlib.contextmanager
+def _signals() -> Iterator[int]:
+    """A descriptor that becomes readable when we are asked to stop. ``nohup`` is respected."""
+    readable, writable = os.pipe()
+    earlier = {
+        number: signal.signal(number, lambda *_: os.write(writable, b"!"))
+        for number in _STOPS
+        if signal.getsignal(number) != signal.SIG_IGN
+    }
+    try:
+        yield readable
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
+        os.close(readable)
+        os.close(writable)

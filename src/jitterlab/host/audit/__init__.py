@@ -1,0 +1,1 @@
+"""Reads what bears on latency. Nothing here changes the host, or needs root."""
