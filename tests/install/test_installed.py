@@ -1,11 +1,13 @@
 """The package away from its checkout: new environments, empty folders."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 import sysconfig
 import tarfile
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -13,8 +15,10 @@ from click.testing import CliRunner
 
 from jitterlab import __version__
 from jitterlab.cli import main
+from jitterlab.store.record import read_records
 from jitterlab.yamlfile import read_mapping
 from support.lab import BIN, LocalLab
+from support.stranger import PASSWORD, UID, USER, on_a_private_machine
 
 
 def run(*command, **options):
@@ -66,14 +70,58 @@ def new_environment(folder, requirement):
     return {**os.environ, "PATH": ":".join([str(folder / "bin"), *outside])}
 
 
+@pytest.fixture(scope="module")
+def wheel(source):
+    """A folder that every user can reach, and an environment with the wheel."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        folder.chmod(0o755)
+        run(sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, source)
+        yield folder, new_environment(folder / "venv", next(folder.glob("*.whl")))
+
+
+@pytest.mark.lab
+@pytest.mark.parametrize("user", [pytest.param("root", marks=pytest.mark.slow), USER])
+def test_one_command_gives_a_verdict_and_a_report_in_an_empty_folder(wheel, user):
+    folder, env = wheel
+    argv = ["jitterlab", "run", "--duration", "5s"]
+    done = on_a_private_machine(folder, user, argv, env=env, input=f"wrong\n{PASSWORD}\n")
+    verdict = re.search(r"(?m)^(FAIL|UNDECIDED): .* of [\d,]+ cycles missed it", done.stdout)
+    assert verdict, done.stdout
+    assert done.returncode == {"FAIL": 1, "UNDECIDED": 3}[verdict[1]]
+    assert ("Root is needed for real-time priority 80" in done.stdout) == (user == USER)
+    assert len(done.stdout.splitlines()) < 22
+    report = folder / user / re.search(r"Report: (.+)", done.stdout)[1]
+    assert "at real-time priority 80" in report.read_text()
+    assert report.stat().st_uid == (UID if user == USER else 0)
+    records = read_records(folder / user / "data/raw" / report.stem)
+    assert [record.status for record in records] == ["valid"] * 2
+
+
+@pytest.mark.lab
+def test_a_user_without_root_can_audit_and_measure(wheel):
+    folder, env = wheel
+    script = """
+        jitterlab audit --json | grep -c '"code": "rtprio"'
+        jitterlab run --duration 1s --campaign denied
+        jitterlab run --duration 1s --campaign plain --profile as-found --load idle
+        jitterprobe cycle --count 7 --json
+    """
+    done = on_a_private_machine(folder, USER, ["sh", "-c", script], env=env, input="")
+    assert done.stdout.startswith("1\n"), done.stdout
+    assert done.stdout.count("sudo did not grant it") == 1
+    assert not (folder / USER / "data/raw/denied").exists()
+    assert "Campaign plain: 1 of 1 runs valid" in done.stdout
+    assert '"scheduled":7' in done.stdout
+
+
 @pytest.mark.lab
 @pytest.mark.parametrize("origin", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
-def test_the_main_job_runs_from_an_installed_package(source, tmp_path, origin):
-    requirement = f"git+file://{source}"
+def test_the_main_job_runs_from_an_installed_package(request, source, tmp_path, origin):
     if origin == "wheel":  # By way of the source distribution.
-        run(sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, source)
-        (requirement,) = tmp_path.glob("*.whl")
-    env = new_environment(tmp_path / "venv", requirement)
+        _, env = request.getfixturevalue("wheel")
+    else:
+        env = new_environment(tmp_path / "venv", f"git+file://{source}")
     lab = LocalLab(tmp_path / "lab")
     lab.folder.mkdir()
     here = {"cwd": lab.folder, "env": env}

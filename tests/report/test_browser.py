@@ -76,11 +76,12 @@ def test_it_opens_with_the_verdict_and_needs_no_other_file(page, report):
     page.on("request", lambda request: requests.append(request.url))
     page.on("console", lambda message: errors.append(message.text))
     page.goto(report.as_uri())
-    assert page.inner_text("#verdict") == "FAIL 1 failed, 6 undecided, 1 passed of 8 cells"
+    assert page.inner_text("#verdict").startswith("FAIL The deadline of 1ms was not met in 1 of 8")
+    assert page.inner_text("#tally") == "1 failed, 6 undecided, 1 passed of 8 cells"
     assert page.locator("#verdict").bounding_box()["y"] < 120
     assert [url for url in requests if not url.startswith("data:")] == [report.as_uri()]
     assert errors == []
-    assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 7
+    assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 8
     assert overflowing(page) == []
 
 

@@ -81,7 +81,7 @@ def test_the_report_and_the_results_give_the_gap(tmp_path):
     measured(tmp_path / "c", "r", STEADY, skipped=range(50, 74))
     page = report(tmp_path / "c", "--deadline", "500us")
     assert "24,105.0" in page
-    assert page.count("deadline 500 \N{MICRO SIGN}s</text>") == 4
+    assert page.count("deadline 500 \N{MICRO SIGN}s</text>") == 5
     write_tables_and_report(tmp_path / "c", tmp_path / "out")
     assert json.loads((tmp_path / "out/metrics.json").read_text())["longest_gap_us"] == 24_105
     for name in ("summary.csv", "cells.csv"):

@@ -33,6 +33,14 @@ class Request:
     preset: str | None = None
     command: Sequence[str] = ()
 
+    def __post_init__(self) -> None:
+        for name in ("period", "deadline", "duration"):
+            if getattr(self, f"{name}_ns") == 0:
+                raise InputError(f"--{name} must be above zero")
+        if self.max_miss_rate is not None and not 0 < self.max_miss_rate < 1:
+            rate = self.max_miss_rate
+            raise InputError(f"--max-miss-rate must be above 0 and below 1, not {rate:g}")
+
     def refuse_beside_a_file(self) -> None:
         """An experiment file says what is measured. Only its length and verdict can be changed."""
         given = {
@@ -49,21 +57,11 @@ class Request:
 def experiment_of(request: Request, here: bool) -> dict[str, Any]:
     """``here`` says that the client is this machine, and not a host of an inventory."""
     preset = _preset(request, here)
-    period_ns = request.period_ns
-    if period_ns is None:
-        period_ns = parse_duration(preset.period if preset else "1ms")
-    if not period_ns:
-        raise InputError("--period must be above zero")
-    deadline_ns = request.deadline_ns
-    if deadline_ns is None:  # A preset's deadline is a share of its period.
-        share = parse_duration(preset.deadline) / parse_duration(preset.period) if preset else 1
-        deadline_ns = round(period_ns * share)
-    rate = _MISS_RATE if request.max_miss_rate is None else request.max_miss_rate
-    if not 0 < rate < 1:
-        raise InputError(f"--max-miss-rate must be above 0 and below 1, not {rate:g}")
-    duration_ns = request.duration_ns
-    if duration_ns is None:
-        duration_ns = time_for_a_pass(period_ns, rate, bool(request.command))
+    period_ns = request.period_ns or parse_duration(preset.period if preset else "1ms")
+    share = parse_duration(preset.deadline) / parse_duration(preset.period) if preset else 1
+    deadline_ns = request.deadline_ns or round(period_ns * share)
+    rate = request.max_miss_rate or _MISS_RATE
+    duration_ns = request.duration_ns or time_for_a_pass(period_ns, rate, bool(request.command))
     period, deadline = format_duration(period_ns), format_duration(deadline_ns)
     what, probe = _probe(request, here)
     requirement: dict[str, Any] = {"deadline": deadline, "max_miss_rate": rate}

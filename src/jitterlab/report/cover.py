@@ -158,7 +158,9 @@ def _subject(run: Run) -> str:
     if probe.get("mode") == "noise":
         return "the platform's gaps"
     period = probe.get("period_ns")
-    return f"{what}, every {format_duration(period)}" if period else what
+    priority = ((run.record.proof.get("client") or {}).get("probe") or {}).get("priority")
+    what += f", every {format_duration(period)}" if period else ""
+    return what + (f", at real-time priority {priority}" if priority else "")
 
 
 def _when(runs: Sequence[Run]) -> str:
@@ -166,7 +168,7 @@ def _when(runs: Sequence[Run]) -> str:
     days = unique(text[:10] for text in starts[:1] + starts[-1:])
     hour = f", from {starts[0][11:16]} UTC" if len(days) == 1 and starts[0].endswith("Z") else ""
     lengths = list(map(_seconds, runs))
-    length = f" of {format_span(sum(lengths))} in all" if lengths and all(lengths) else ""
+    length = f", {format_span(sum(lengths))} in all" if lengths and all(lengths) else ""
     return f"{' to '.join(days) or 'date not recorded'}{hour}; {counted(len(runs), 'run')}{length}"
 
 
