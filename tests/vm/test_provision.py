@@ -6,7 +6,7 @@ import pytest
 
 from support.tuning import affinities, queue_irqs, states, whole_state
 
-pytestmark = [pytest.mark.vm, pytest.mark.vm_ci]
+pytestmark = pytest.mark.vm
 
 
 def test_stock_guest_to_rt_isolation_and_back(start_lab):
