@@ -113,6 +113,8 @@ def test_a_program_keeps_its_words_and_finds_its_files(prepare, tmp_path):
         ("demo --max-miss-rate 0", "above 0 and below 1"),
         ("demo -- true", "a command cannot go with an experiment"),
         ("demmo", "demo"),
+        ("-e duration=1s", "has no effect here"),
+        ("-e campaign=../up", "campaign"),
         ("-i nowhere", "no such inventory"),
         ("-i . --peer ::1", "names its own server"),
         ("--campaign ../up", "campaign"),

@@ -49,6 +49,11 @@ def prepare(
     """``scratch`` gets the inventory of this machine, and must last as long as the playbooks."""
     if hosts.inventories and request.peer:
         raise InputError("--peer is for this machine; an inventory's bench names its own server")
+    for name, _, value in (text.partition("=") for text in hosts.extra_vars):
+        if name == "campaign":  # As the playbook's own advice spells it.
+            campaign = campaign or value
+        elif name in ("experiment", "duration", "data_dir"):
+            raise InputError(f"-e {name}= has no effect here; see `jitterlab run --help`")
     duration, text = None, None
     if experiment:
         request.refuse_beside_a_file()
