@@ -6,7 +6,7 @@ BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH):/usr/sbin:/sbin
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo -H env "PATH=$(PATH)" PYTHONDONTWRITEBYTECODE=1)
 PYTEST_AS_ROOT := $(AS_ROOT) $(BIN)/pytest -p no:cacheprovider $(PYTEST_ARGS)
-SCRIPTS := .ci/run setup/demo setup/sanity setup/system-packages setup/with-sudo
+SCRIPTS := .ci/run setup/demo setup/python-packages setup/sanity setup/system-packages setup/with-sudo
 MAKEFLAGS += --no-print-directory
 
 WITH_ROOT := demo test test-slow test-vm test-vm-all bench
@@ -22,7 +22,7 @@ help:
 	@echo "make fuzz         fuzz the packet and sample-file parsers, FUZZ_SECONDS (600) each"
 	@echo "make notebook     open JupyterLab"
 	@echo "make setup        only the set-up: system packages, .venv/, responder/jitterprobe"
-	@echo "make lock         pin the Python packages anew (needs uv)"
+	@echo "make lock         pin the Python packages anew"
 	@echo "make reference    write docs/reference.md from the catalog"
 
 $(WITH_ROOT):
@@ -31,8 +31,7 @@ $(WITH_ROOT):
 
 setup:
 	@setup/system-packages setup/packages.txt
-	@$(MAKE) -s .venv/installed
-	@$(MAKE) -s -C responder
+	@$(MAKE) -s -C responder & probe=$$!; $(MAKE) -s .venv/installed && wait $$probe
 
 setup-test: setup
 	@setup/system-packages setup/packages-test.txt
@@ -45,10 +44,7 @@ setup-bench: setup-vm
 
 .venv/installed: requirements.txt pyproject.toml
 	@echo "Installing the pinned Python packages into .venv/"
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-deps --no-compile --requirement requirements.txt
-	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
-	-$(BIN)/python -m compileall -qq -j 0 -x '/(ansible_collections|ansible_test|tests?)/' .venv/lib src
+	PYTHON=$(PYTHON) setup/python-packages
 	touch $@
 
 reference: .venv/installed
@@ -85,9 +81,9 @@ do-test-vm-all: setup-vm
 
 BENCH ?= $(basename $(notdir $(wildcard bench/[a-z]*.py)))
 do-bench: setup-bench
-	@missed=; for name in $(BENCH); do \
-		echo "== $$name"; $(AS_ROOT) $(BIN)/python bench/$$name.py || missed="$$missed $$name"; \
-	done; test -z "$$missed" || { echo "Missed:$$missed"; exit 1; }
+	@unmet=; for name in $(BENCH); do \
+		echo "== $$name"; $(AS_ROOT) $(BIN)/python bench/$$name.py || unmet="$$unmet $$name"; \
+	done; test -z "$$unmet" || { echo "Missed or undecided:$$unmet"; exit 1; }
 
 FUZZ_SECONDS ?= 600
 fuzz: setup-test
@@ -102,7 +98,7 @@ notebook: setup
 	jupyter lab notebooks --allow-root --LabApp.extension_manager=readonly \
 		--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate
 
-lock:
+lock: .venv/installed
 	uv pip compile --quiet --universal --python-version 3.10 --all-extras \
 		--no-header --no-annotate pyproject.toml --output-file requirements.txt
 

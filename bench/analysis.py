@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from pyarrow import csv
 
 import jitterlab
+from _targets import ROUNDS, counted, status, timed
 from jitterlab.resources import collection_root
 from jitterlab.store.publish import publish_run
 from jitterlab.store.record import RunRecord
@@ -99,52 +100,40 @@ def describe_csv(path: Path) -> Any:
     return rtt.describe(percentiles=[0.5, 0.99, 0.999])
 
 
-def best_of(tries: int, work: Callable[[], Any]) -> tuple[float, float, Any]:
-    """The least elapsed time, the least CPU time of all threads, and the result."""
-    elapsed, cpu = [], []
-    for _ in range(tries):
-        started = time.perf_counter(), time.process_time()
-        result = work()
-        elapsed.append(time.perf_counter() - started[0])
-        cpu.append(time.process_time() - started[1])
-    return min(elapsed), min(cpu), result
+def seconds(work: Callable[[], Any]) -> tuple[float, Any]:
+    began = time.perf_counter()
+    result = work()
+    return time.perf_counter() - began, result
 
 
-def report(name: str, value: float, target: float, detail: str) -> bool:
-    met = value <= target
-    print(
-        f"{name}: {value:.3g} (target {target:g}, {'met' if met else 'MISSED'}); {detail}",
-        flush=True,
-    )
-    return met
-
-
-def size(folder: Path, measured: Path) -> bool:
+def size(folder: Path, measured: Path) -> str:
     run = publish_run(folder / "runs", RunRecord("measured", metric="rtt"), probe_file=measured)
     stored = sum(path.stat().st_size for path in run.iterdir())
     count = jitterlab.summary(run)["count"][0]
-    return report("bytes per measured round trip", stored / count, 8, f"{count:,} samples")
+    return counted(f"bytes per measured round trip ({count:,} samples)", stored / count, 8)
 
 
-def speed(folder: Path, measured: Path) -> bool:
+def speed(folder: Path, measured: Path) -> str:
     run, text = publish_long(folder, measured, THREE_HOURS), folder / "samples.csv"
     write_csv(text, measured, THREE_HOURS)
-    ours, our_cpu, found = best_of(2, lambda: jitterlab.summary(run).iloc[0])
-    theirs, their_cpu, expected = best_of(2, lambda: describe_csv(text))
+    ratios = []
+    for _ in range(1 + ROUNDS):
+        ours, found = seconds(lambda: jitterlab.summary(run).iloc[0])
+        theirs, expected = seconds(lambda: describe_csv(text))
+        ratios.append(ours / theirs)
     text.unlink()
     if (found["count"], found["max_us"]) != (expected["count"], expected["max"] / 1000):
         sys.exit(f"the summaries differ:\n{found}\n{expected}")
-    detail = f"{ours:.2f} s against {theirs:.2f} s for {THREE_HOURS:,} slots"
-    detail += f" (CPU time {our_cpu:.2f} s against {their_cpu:.2f} s)"
-    return report("summary time over read_csv and describe", ours / theirs, 0.2, detail)
+    label = f"summary / read_csv and describe (the last: {ours:.2f} / {theirs:.2f} s)"
+    return timed(label, ratios[1:], 0.2)  # The first has paid for the imports.
 
 
-def memory(folder: Path, measured: Path) -> bool:
+def memory(folder: Path, measured: Path) -> str:
     run = publish_long(folder, measured, 10 * THREE_HOURS)
     count, peak_kib = map(
         int, subprocess.check_output([sys.executable, "-c", _SUMMARISE, run]).split()
     )
-    return report("peak resident GB", peak_kib * 1024 / 1e9, 1, f"{count:,} samples")
+    return counted(f"peak resident GB ({count:,} samples)", peak_kib * 1024 / 1e9, 1)
 
 
 def main() -> int:
@@ -152,8 +141,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory(dir=os.environ.get("TMPDIR", "/var/tmp")) as name:
         folder = Path(name)
         measured = measure(folder)
-        met = [part(folder, measured) for part in (size, speed, memory)]
-    return int(not all(met))
+        return status([part(folder, measured) for part in (size, speed, memory)])
 
 
 if __name__ == "__main__":

@@ -14,8 +14,10 @@ import time
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from ruamel.yaml import YAML
 
+from _targets import ROUNDS, status, timed
 from jitterlab.resources import collection_root
 from jitterlab.store.record import read_records
 
@@ -60,38 +62,34 @@ def sizes(cells: int) -> dict[str, Any]:
     return {"probe": {"period": 0}, "count": 50, "matrix": {"size": list(range(64, 64 + cells))}}
 
 
-def meets(label: str, value: float, target: float) -> bool:
-    print(f"{label}: {value:.3f} (target: at most {target}){'' if value <= target else '  MISSED'}")
-    return value <= target
+def cells(folder: Path) -> list[str]:
+    costs = [
+        (run_campaign(folder, f"more{n}", sizes(110)) - run_campaign(folder, f"few{n}", sizes(10)))
+        / 100
+        for n in range(ROUNDS)
+    ]
+    run_campaign(folder, "many", sizes(1000))
+    records = read_records(folder / "raw/many")
+    steps = np.diff(sorted(record.data["probe"]["started_unix_ns"] for record in records))
+    return [
+        timed("seconds for one more cell", costs, 0.5),
+        timed("last hundred cells / second hundred", list(steps[-100:] / steps[100:200]), 1.2),
+    ]
 
 
-def cells(folder: Path) -> bool:
-    few, many = run_campaign(folder, "few", sizes(10)), run_campaign(folder, "many", sizes(1000))
-    starts = sorted(
-        record.data["probe"]["started_unix_ns"] / 1e9
-        for record in read_records(folder / "raw/many")
-    )
-    print(f"10 cells took {few:.1f} s, and {len(starts)} took {many:.1f} s")
-    second, last = starts[200] - starts[100], starts[-1] - starts[-101]
-    return meets("seconds for one more cell", (many - few) / 990, 0.5) & meets(
-        "last hundred cells / second hundred", last / second, 1.2
-    )
-
-
-def benches(folder: Path) -> bool:
+def benches(folder: Path) -> list[str]:
     gentle = {"probe": {"period": "10ms"}, "duration": "30s", "repeats": 4}
-    one = run_campaign(folder, "one", gentle)
-    sixteen = run_campaign(folder, "sixteen", gentle, benches=16)
-    runs = len(read_records(folder / "raw/sixteen"))
-    print(f"one bench took {one:.0f} s, and sixteen took {sixteen:.0f} s for {runs} runs")
-    return meets("sixteen benches / one", sixteen / one, 3)
+    ratios = [
+        run_campaign(folder, f"sixteen{n}", gentle, 16) / run_campaign(folder, f"one{n}", gentle)
+        for n in range(ROUNDS)
+    ]
+    return [timed("sixteen benches / one", ratios, 3)]
 
 
 def main() -> int:
     parts = {"cells": cells, "benches": benches}
     with tempfile.TemporaryDirectory() as folder:
-        met = [parts[name](Path(folder)) for name in sys.argv[1:] or parts]
-    return 0 if all(met) else 1
+        return status([w for name in sys.argv[1:] or parts for w in parts[name](Path(folder))])
 
 
 if __name__ == "__main__":

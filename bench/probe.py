@@ -6,8 +6,8 @@ import argparse
 import contextlib
 import itertools
 import json
-import math
 import os
+import platform
 import re
 import shutil
 import statistics
@@ -22,6 +22,7 @@ from pathlib import Path
 
 import numpy as np
 
+from _targets import counted, status, timed
 from jitterlab.store.probefile import open_probe_file
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -108,6 +109,18 @@ class Bench:
         delays = [trip["delay"] for trip in json.loads(report)["round_trips"][WARMUP:]]
         return percentiles([delay["rtt"] for delay in delays if "rtt" in delay])
 
+    def iputils(self) -> Figures:
+        """With -U it times what a program sees. Otherwise the kernel's stamp ends its trip."""
+        flags = f"-n -U -i 0.001 -s {SIZE} -c {WARMUP + COUNT} {SERVER}"
+        lines = run(f"{self.client} taskset -c {self.client_cpu} ping {flags}")
+        return percentiles([1e6 * float(ms) for ms in re.findall(r"time=(\S+)", lines)][WARMUP:])
+
+    def icmp(self) -> Figures:
+        schedule = f"--size {SIZE} --warmup {WARMUP}ms --count {COUNT}"
+        return self.measure(
+            self.client, f"ping --transport icmp --peer {SERVER} {schedule}", "rtt_ns"
+        )
+
     def cyclictest(self) -> Figures:
         # Without --default-system it would also keep every CPU out of its idle states.
         lines = run(
@@ -158,8 +171,8 @@ class Bench:
         ):
             # Not wait4's figure, which starts from the size of this script.
             while process.poll() is None:
-                status = Path(f"/proc/{process.pid}/status").read_text()
-                if found := re.search(r"VmHWM:\s*(\d+)", status):
+                shown = Path(f"/proc/{process.pid}/status").read_text()
+                if found := re.search(r"VmHWM:\s*(\d+)", shown):
                     peak = int(found[1])
                 time.sleep(0.1)
         if process.returncode:
@@ -211,6 +224,9 @@ def groups(bench: Bench) -> dict[str, Group]:
             {"probe": probe, "sockperf": partial(bench.sockperf, transport)},
             [Row(figure, "probe", "sockperf", 1.0) for figure in ("median", "p99")],
         )
+    found["icmp"] = Group(
+        {"probe": bench.icmp, "ping": bench.iputils}, [Row("median", "probe", "ping")]
+    )
     spinning = partial(bench.cycle, "--spin 50us")
     found["cycle"] = Group(
         {"cycle": bench.cycle, "cyclictest": bench.cyclictest, "cycle --spin 50us": spinning},
@@ -236,28 +252,14 @@ def groups(bench: Bench) -> dict[str, Group]:
     return found
 
 
-def median_interval(values: list[float]) -> tuple[float, float]:
-    """At least 95%, from order statistics, so whatever the distribution. It needs six values."""
-    count = len(values)
-    tails = itertools.accumulate(math.comb(count, below) / 2**count for below in range(count))
-    outside = sum(tail <= 0.025 for tail in tails) - 1
-    return sorted(values)[outside], sorted(values)[-1 - outside]
-
-
-def verdict(low: float, target: float | None) -> str:
-    if target is None:
-        return ""
-    return f"  {'MISSED' if low > target else 'met'} (target: at most {target})"
-
-
-def compare(group: Group, pairs: int) -> bool:
+def compare(group: Group, pairs: int) -> list[str]:
     """Each round runs every contender, in the reverse order of the round before."""
     order = list(group.contenders)
     rounds = []
     for _ in range(pairs):
         rounds.append({name: group.contenders[name]() for name in order})
         order.reverse()
-    met = True
+    words = []
     for row in group.rows:
         ours = [figures[row.ours][row.figure] for figures in rounds]
         values, label = ours, f"{row.ours}, % {row.figure}"
@@ -266,19 +268,35 @@ def compare(group: Group, pairs: int) -> bool:
             values = [a / b for a, b in zip(ours, theirs, strict=True)]
             times = f"{statistics.median(ours):.2f} / {statistics.median(theirs):.2f} us"
             label = f"{row.figure}, {row.ours} / {row.theirs} ({times})"
-        low, high = median_interval(values)
-        result = f"{statistics.median(values):.3f} [{low:.3f}, {high:.3f}]"
-        print(f"  {label}: {result}{verdict(low, row.target)}", flush=True)
-        met &= row.target is None or low <= row.target
-    return met
+        words.append(timed(label, values, row.target))
+    return words
 
 
-def memory(bench: Bench) -> bool:
-    target = 1.1
+def memory(bench: Bench) -> list[str]:
     few, many = bench.peak_memory_kib(1_000_000), bench.peak_memory_kib(10_000_000)
     label = f"peak resident, 10 million samples / 1 million ({many} / {few} KiB)"
-    print(f"  {label}: {many / few:.3f}{verdict(many / few, target)}")
-    return many / few <= target
+    return [counted(label, many / few, 1.1)]
+
+
+def steps(bench: Bench) -> list[str]:
+    """What lies between the two timestamps of a blocking round trip."""
+    run(f"cc -O2 -o {bench.folder}/steps {ROOT}/bench/steps.c")
+    port = next(bench.ports)
+    schedule = f"--size {SIZE} --period 200ms --count 30 --output {bench.samples}"
+    loop = f"block {SERVER} {port} {SIZE} 200000000 30"
+    clients = (
+        f"{bench.binary} ping --peer {SERVER} --port {port} {schedule}",
+        f"{bench.folder}/bare ping {loop}",
+    )
+    with bench.serving_ip(f"{bench.folder}/bare respond {loop}", port):
+        printed = [run(f"{bench.client} {bench.folder}/steps {client}") for client in clients]
+    ours, bare = (np.median(np.loadtxt(text.splitlines()), axis=0) for text in printed)
+    return [
+        counted(f"{name}, probe / bare loop ({a:.0f} / {b:.0f})", a / b, target)
+        for name, a, b, target in zip(
+            ("instructions", "system calls"), ours, bare, (1.5, 1.0), strict=True
+        )
+    ]
 
 
 def main() -> int:
@@ -292,19 +310,21 @@ def main() -> int:
         parser.error("it needs root and two CPUs")
     if missing := [tool for tool in ("sockperf", "cyclictest") if not shutil.which(tool)]:
         parser.error(f"{', '.join(missing)} not found: `make bench` installs the peers")
-    met = True
+    words = []
     with tempfile.TemporaryDirectory() as folder, namespaces() as (client, server):
         bench = Bench(Path(folder), client, server)
         parts = {
             name: partial(compare, group, arguments.pairs) for name, group in groups(bench).items()
         }
         parts["memory"] = partial(memory, bench)
+        if platform.machine() == "x86_64":
+            parts["steps"] = partial(steps, bench)
         if unknown := set(arguments.parts) - set(parts):
             parser.error(f"no part is named {min(unknown)}; there are {', '.join(parts)}")
         for name in arguments.parts or parts:
             print(name, flush=True)
-            met &= parts[name]()
-    return 0 if met else 1
+            words += parts[name]()
+    return status(words)
 
 
 if __name__ == "__main__":

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import importlib
 import json
-import statistics
 import sys
 import tempfile
 from pathlib import Path
 
+from _targets import ROUNDS, status, timed
+
 NO_OP_TASKS = 20
 TARGET = 8
-ROUNDS = 3
 
 
 def main() -> int:
@@ -32,14 +32,8 @@ def main() -> int:
     if any(again.changed != {"client": 0} for again, _ in rounds):
         print("MISSED: provisioning again changed something")
         return 1
-    again_s, no_ops_s = (
-        statistics.median(p.seconds for p in plays) for plays in zip(*rounds, strict=True)
-    )
-    cost = NO_OP_TASKS * again_s / no_ops_s
-    print(f"{NO_OP_TASKS} no-op tasks: {no_ops_s:.1f} s; rt-isolation again: {again_s:.1f} s")
-    verdict = "met" if cost <= TARGET else "MISSED"
-    print(f"{verdict}: it costs {cost:.1f} no-op tasks (target: at most {TARGET})")
-    return int(cost > TARGET)
+    costs = [NO_OP_TASKS * again.seconds / no_ops.seconds for again, no_ops in rounds]
+    return status([timed("rt-isolation again, in no-op tasks", costs, TARGET)])
 
 
 if __name__ == "__main__":

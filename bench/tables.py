@@ -12,6 +12,8 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
+from _targets import ROUNDS, status, timed
+
 USUAL_ROWS = 1_000_000
 
 # A child's peak starts from its parent's size, so the child reads its own.
@@ -42,17 +44,13 @@ def measure(folder: Path, rows: int) -> tuple[float, float]:
 
 def main() -> int:
     with tempfile.TemporaryDirectory(dir=os.environ.get("TMPDIR", "/var/tmp")) as name:
-        usual, long = (measure(Path(name), rows) for rows in (USUAL_ROWS, 10 * USUAL_ROWS))
-    missed = False
+        pairs = [[measure(Path(name), n * USUAL_ROWS) for n in (1, 10)] for _ in range(ROUNDS)]
+    words = []
     for index, (figure, target) in enumerate([("CPU seconds", 12), ("peak resident MB", 1.5)]):
-        ratio = long[index] / usual[index]
-        missed |= ratio > target
-        print(
-            f"{figure}, ten times the rows: {ratio:.3g} (target {target:g},"
-            f" {'MISSED' if ratio > target else 'met'});"
-            f" {long[index]:.3g} against {usual[index]:.3g}"
-        )
-    return int(missed)
+        ratios = [long[index] / usual[index] for usual, long in pairs]
+        label = f"{figure}, ten times the rows (the last: {pairs[-1][1][index]:.3g})"
+        words.append(timed(label, ratios, target))
+    return status(words)
 
 
 if __name__ == "__main__":

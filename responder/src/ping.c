@@ -33,8 +33,16 @@ struct pinger {
     int tries_left;     /* before --give-up starts to count; 0 once a reply has come */
     int64_t give_up_ns; /* NEVER before that, and after a reply */
     bool reports_due;   /* a request has left, and no reply has had its reports read */
+    bool awaits_at_once;
     bool closed;
     int close_cause; /* errno */
+};
+
+struct arrival {
+    enum receipt receipt;
+    struct message message;
+    int64_t received_ns;
+    int cause; /* errno */
 };
 
 static void record(void *run, const struct sample *sample)
@@ -94,35 +102,48 @@ static void match_reply(struct pinger *pinger, int64_t seq, int64_t received_ns)
     }
 }
 
-/* Takes at most one packet. False when there was none. */
-static bool receive(struct pinger *pinger, bool block)
+static inline void await_arrival(struct transport *transport, bool block, struct arrival *arrival)
+{
+    arrival->receipt = transport->ops->receive(transport, block, &arrival->message);
+    if (arrival->receipt == RECEIPT_NOTHING)
+        return;
+    arrival->received_ns = clock_now_ns();
+    arrival->cause = errno;
+}
+
+/* False when there was no packet. */
+static bool take(struct pinger *pinger, const struct arrival *arrival)
 {
     struct run *run = pinger->run;
-    struct message message;
     struct packet packet;
-    enum receipt receipt = run->transport->ops->receive(run->transport, block, &message);
 
-    if (receipt == RECEIPT_NOTHING)
+    if (arrival->receipt == RECEIPT_NOTHING)
         return false;
-
-    int64_t received_ns = clock_now_ns();
-
-    if (receipt == RECEIPT_CLOSED) {
+    if (arrival->receipt == RECEIPT_CLOSED) {
         pinger->closed = true;
-        pinger->close_cause = errno;
+        pinger->close_cause = arrival->cause;
         return false;
     }
+    errno = arrival->cause;
     /* A plain echo server returns notices too. */
-    if (!run_screen(run, receipt, &message, &packet) || packet.spike_ns > 0)
+    if (!run_screen(run, arrival->receipt, &arrival->message, &packet) || packet.spike_ns > 0)
         return true;
     if (packet.nonce != run->nonce)
         run->tally.foreign++;
     else if (packet.length != (size_t)pinger->options->size ||
-             !packet_echoes(message.data, pinger->request, packet.length))
+             !packet_echoes(arrival->message.data, pinger->request, packet.length))
         run->tally.malformed++;
     else
-        match_reply(pinger, packet.seq, received_ns);
+        match_reply(pinger, packet.seq, arrival->received_ns);
     return true;
+}
+
+static bool receive(struct pinger *pinger, bool block)
+{
+    struct arrival arrival;
+
+    await_arrival(pinger->run->transport, block, &arrival);
+    return take(pinger, &arrival);
 }
 
 static void drain(struct pinger *pinger)
@@ -174,7 +195,8 @@ static void skip_overdue(struct pinger *pinger, int64_t now_ns)
     }
 }
 
-static bool send_request(struct pinger *pinger, int64_t sent_ns)
+/* A plain request's reply is awaited at once, so that no bookkeeping lies within its round trip. */
+static bool send_request(struct pinger *pinger, int64_t sent_ns, struct arrival *reply)
 {
     struct transport *transport = pinger->run->transport;
 
@@ -187,6 +209,8 @@ static bool send_request(struct pinger *pinger, int64_t sent_ns)
         launcher_sent(transport->launcher);
     if (!sent)
         return false;
+    if (pinger->awaits_at_once)
+        await_arrival(transport, true, reply);
     window_add_sent(&pinger->window, pinger->schedule->due_ns, sent_ns,
                     transport->stamps ? stamps_ticket(transport->stamps) : 0);
     pinger->reports_due = true;
@@ -207,13 +231,14 @@ static void run_slot(struct pinger *pinger)
     prepare_alarm(pinger);
     packet_set_seq(pinger->request, schedule->seq);
 
+    struct arrival reply = {.receipt = RECEIPT_NOTHING};
     int64_t sent_ns = clock_now_ns();
 
     if (schedule_overdue(schedule, sent_ns) > 0) {
         skip_overdue(pinger, sent_ns);
         return;
     }
-    if (send_request(pinger, sent_ns)) {
+    if (send_request(pinger, sent_ns, &reply)) {
         schedule_advance(schedule, 1);
     } else {
         run_note_network_error(pinger->run);
@@ -224,6 +249,7 @@ static void run_slot(struct pinger *pinger)
     /* Without a period the next slot is due at the timeout, unless a reply brings it forward. */
     if (options->period_ns == 0)
         schedule_move(schedule, sent_ns + options->timeout_ns + 1);
+    take(pinger, &reply);
 }
 
 static void give_up(struct pinger *pinger)
@@ -297,6 +323,8 @@ static bool prepare(struct pinger *pinger)
     run->transport = transport_open(options, &run->error);
     if (!run->transport)
         return false;
+    pinger->awaits_at_once =
+        !pinger->spin_ns && !run->transport->stamps && !run->transport->launcher;
     memcpy(packet.origin, run->transport->origin, sizeof(packet.origin));
     packet_encode(pinger->request, &packet);
     return true;

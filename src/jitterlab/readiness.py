@@ -14,7 +14,7 @@ LABS = ("local", "vm", "hardware")
 
 _PROGRAMS = {
     "local": "ip tc cc make stress-ng hackbench cyclictest iperf3",
-    "vm": "ip ssh qemu-system-x86_64 qemu-img mmdebstrap sfdisk mke2fs socat",
+    "vm": "ip ssh qemu-system-x86_64 qemu-img mmdebstrap sfdisk mke2fs socat depmod cpio",
     "hardware": "ssh",
 }
 

@@ -30,7 +30,7 @@ from jitterlab.plan.schema import Duration, Model
 from jitterlab.vm import image, kinds, launch, qemu
 from jitterlab.vm.layout import guests_of
 
-_TOOLS = ("qemu-img", "mmdebstrap", "sfdisk", "mke2fs", "socat", "ssh", "ip")
+_TOOLS = ("qemu-img", "mmdebstrap", "sfdisk", "mke2fs", "socat", "ssh", "ip", "depmod", "cpio")
 _BOOT_TIMEOUT_S = 600
 _MARKER = "lab.json"
 

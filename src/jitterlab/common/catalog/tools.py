@@ -11,6 +11,7 @@ _PACKAGES: dict[str, dict[Family, str]] = {
     "cc": {"debian": "gcc libc6-dev", "redhat": "gcc glibc-devel"},
     # dnf takes a file's path, and the package is rt-tests in EL8 but realtime-tests from EL9.
     "cyclictest": {"debian": "rt-tests", "redhat": "/usr/bin/cyclictest"},
+    "depmod": {"debian": "kmod", "redhat": "kmod"},
     "hackbench": {"debian": "rt-tests", "redhat": "/usr/bin/hackbench"},
     "hwlatdetect": {"debian": "rt-tests", "redhat": "/usr/bin/cyclictest"},
     "ip": {"debian": "iproute2", "redhat": "iproute"},
