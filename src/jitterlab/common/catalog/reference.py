@@ -7,6 +7,7 @@ from itertools import groupby
 
 from jitterlab.common import units
 from jitterlab.common.catalog.entry import Section, Setting
+from jitterlab.common.catalog.presets import PRESETS
 from jitterlab.common.catalog.probe import MODES, OPTIONS, Option
 from jitterlab.common.catalog.settings import SETTINGS
 from jitterlab.common.catalog.transports import TRANSPORTS
@@ -63,6 +64,13 @@ is left out, of the command and of the record, so that one profile serves every 
 
 {transports}
 
+## Presets
+
+For [`jitterlab run --preset`](this-machine.md#a-device-that-answers-ping). The sources give no miss
+rate, so the default applies. With `--period`, the deadline keeps its share of it.
+
+{presets}
+
 ## Units
 
 A duration is a number and a unit, or several, as in `1.5ms` or `1h30m`. Only zero needs no unit.
@@ -92,6 +100,10 @@ def page() -> str:
             map(_option, OPTIONS.values()),
         ),
         transports=_table("Transport | Meaning | Mode | Needs | May face | Most bytes", transports),
+        presets=_table(
+            "Preset | Period | Deadline | Most misses in a row | Requirement | Source",
+            ((f"`{preset.name}`", *preset[1:]) for preset in PRESETS.values()),
+        ),
         durations=_table("Unit | Nanoseconds", durations),
         prefixes=_code(filter(None, units.BITS_PER_PREFIX)),
         latencies=_code(units.NS_PER_UNIT),
