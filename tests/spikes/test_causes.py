@@ -108,6 +108,21 @@ def test_the_link(tmp_path):
     assert verdict(run) == (None, None, "outside", None, 1.0)
 
 
+@pytest.mark.parametrize(
+    ("whole_from", "why"), [(-60_000, "stopped or blocked until"), (5_000, "trace.buffer_kb")]
+)
+def test_the_timer_of_whoever_woke_the_probe_is_not_blamed(tmp_path, whole_from, why):
+    client = Host("client", whole_from).timer(9_900, 1, wakes=HOG).switch(9_905, 1, HOG)
+    client.wake(9_990, 1, PROBE).switch(9_995, 1, PROBE)
+    _, _, cause, culprit, _ = verdict(traced_run(tmp_path, client, 10_000, sent=None))
+    assert (cause, why in culprit) == ("unexplained", True)
+
+
+def test_a_timer_is_not_blamed_for_what_the_trace_does_not_cover(tmp_path):
+    client = Host("client", 9_000).timer(9_990, 1).switch(9_995, 1, PROBE)
+    assert verdict(traced_run(tmp_path, client, 10_000, sent=None))[2] == "unexplained"
+
+
 def test_a_late_timer(tmp_path):
     client = Host("client").timer(9_990, 1).switch(9_995, 1, PROBE)
     run = traced_run(tmp_path, client, 10_000, sent=None)

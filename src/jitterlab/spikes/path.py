@@ -22,6 +22,7 @@ from jitterlab.spikes.trace import (
     latest,
 )
 
+_INTERRUPT_THREADS = ("irq/", "ksoftirqd/", "ktimers/", "ktimersoftd/", "napi/")
 _Blame = tuple[str, str]
 _Next = Callable[[], "_Next | None"]
 
@@ -35,6 +36,8 @@ class Path:
         self.steps: list[Step] = []
         self.cpu: int | None = None
         """The CPU of the earliest step."""
+        self.woken_by: str | None = None
+        """The task that the walk followed the probe's wake-up to, if that was no interrupt's."""
 
     def walk(self) -> Path:
         return self._run(partial(self._task, self.tid))
@@ -114,6 +117,8 @@ class Path:
         # On a shared kernel the two ends wake each other, and each is explained by its own walk.
         if context.tid == 0 or (context.task == causes.PROBE_TASK and context.tid != self.tid):
             return None
+        if not context.task.startswith(_INTERRUPT_THREADS):
+            self.woken_by = self.woken_by or context.task
         return partial(self._task, context.tid)
 
     def _softirq(self, context: Context) -> _Next | None:

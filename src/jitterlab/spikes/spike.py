@@ -11,7 +11,7 @@ from typing import Any
 from jitterlab.spikes import causes
 from jitterlab.spikes.causes import Step
 from jitterlab.spikes.path import Path
-from jitterlab.spikes.trace import Trace, earliest
+from jitterlab.spikes.trace import Trace, earliest, latest
 from jitterlab.store.run import Run
 from jitterlab.store.traces import Capture, read_captures
 
@@ -105,10 +105,27 @@ class _End:
     def blind(self, path: Path) -> str | None:
         """Why the time before ``path`` cannot be judged."""
         if path.start_ns <= self.capture.whole_from_ns:
-            return f"the {self.capture.role}'s trace begins too late; raise trace.buffer_kb"
+            return self._too_late
         if not (path.steps or self.spins):
             return f"the probe is not in the {self.capture.role}'s trace"
         return None
+
+    def not_the_timer(self, path: Path, due_ns: int) -> str | None:
+        """Why the time before ``path`` is not shown to be a wait for the probe's own timer."""
+        if due_ns < self.capture.whole_from_ns:
+            return self._too_late
+        if blind := self.blind(path):
+            return blind
+        if path.woken_by:
+            return f"the probe was stopped or blocked until {path.woken_by} woke it"
+        slept = latest(self.trace.tasks[self.capture.tid].departures, path.start_ns)
+        if slept and slept.time_ns > due_ns and not slept.runnable:
+            return "the probe was stopped or blocked after its slot was due"
+        return None
+
+    @property
+    def _too_late(self) -> str:
+        return f"the {self.capture.role}'s trace begins too late; raise trace.buffer_kb"
 
     def steps(self, *paths: Path, zero_ns: int) -> list[Step]:
         return [
@@ -127,7 +144,7 @@ def _explain(run: Run, captures: dict[str, Capture]) -> Spike:
     if exchanged := bool(own.sent_ns) and asked.get("probe", {}).get("mode") == "ping":
         left_ns = client.departure_ns(own.sent_ns, end_ns) or own.sent_ns
     waking = client.back(left_ns, zero_ns)
-    blind = client.blind(waking)
+    blind = client.not_the_timer(waking, zero_ns)
     before = Step(0, waking.start_ns - zero_ns, causes.TIMER, "", waking.cpu, "client")
     steps = [replace(before, cause=causes.UNEXPLAINED, culprit=blind) if blind else before]
     steps += client.steps(waking, zero_ns=zero_ns)
