@@ -15,7 +15,9 @@ from support.tuning import whole_state
 
 pytestmark = pytest.mark.vm
 
-CLOCK = "/sys/devices/system/clocksource/clocksource0/current_clocksource"
+PIN = """for irq in $(grep eth1 /proc/interrupts | cut -d: -f1); do
+    echo {cpus} >/proc/irq/$irq/smp_affinity_list
+done"""
 LIMITS = "/etc/security/limits.d/z.conf"
 TIDY = f"""
 set -e
@@ -24,11 +26,8 @@ chmod 644 /etc/ssh/keys; echo 'AuthorizedKeysFile /etc/ssh/keys' >/etc/ssh/sshd_
 systemctl reload ssh
 printf 'nobody - rtprio 98\\nnobody - memlock unlimited\\n' >/etc/security/limits.d/a.conf
 sysctl -qw kernel.sched_rt_runtime_us=-1 kernel.timer_migration=0
-echo tsc >{CLOCK}
 ip link set eth1 up; ethtool -C eth1 rx-usecs 0
-for irq in $(awk -F: '/eth1/ {{print $1}}' /proc/interrupts); do
-    echo 1 >/proc/irq/$irq/smp_affinity_list
-done
+{PIN.format(cpus="1")}
 cp /bin/sleep /tmp/irqbalance
 """
 RUN = "systemd-run --quiet --unit planted"
@@ -38,7 +37,7 @@ FAULTS = {
         "sysctl -w kernel.sched_rt_runtime_us=-1",
     ),
     "timer-migration": ("sysctl -w kernel.timer_migration=1", "sysctl -w kernel.timer_migration=0"),
-    "clock-source": (f"echo acpi_pm >{CLOCK}", f"echo tsc >{CLOCK}"),
+    "irq-unpinned": (PIN.format(cpus="0-1"), PIN.format(cpus="1")),
     "rtprio": (f"echo 'nobody - rtprio 5' >{LIMITS}", f"rm {LIMITS}"),
     "memlock": (f"echo 'nobody - memlock 4096' >{LIMITS}", f"rm {LIMITS}"),
     "ksm": ("echo 1 >/sys/kernel/mm/ksm/run", "echo 0 >/sys/kernel/mm/ksm/run"),

@@ -35,7 +35,7 @@ def overview_image(rows: Sequence[Mapping[str, Any]], timeliness: Sequence[Timel
     with styled():
         figure = Figure((_WIDTH_INCHES, 1.15 + 0.22 * len(rows)), layout="constrained")
         plots.draw_overview(figure.subplots(), rows, timeliness)
-        return _data_url(figure)
+        return data_url(figure)
 
 
 def overlay_image(cells: Sequence[MeasuredCell], options: Mapping[str, Any]) -> str:
@@ -52,7 +52,7 @@ def overlay_image(cells: Sequence[MeasuredCell], options: Mapping[str, Any]) -> 
     with styled():
         figure = Figure((_WIDTH_INCHES, 2.9), layout="constrained")
         plots.draw_tail(figure.subplots(), series, unique(metrics))
-        return _data_url(figure)
+        return data_url(figure)
 
 
 def parts_image(rows: Sequence[Mapping[str, Any]], timeliness: Sequence[Timeliness]) -> str:
@@ -69,7 +69,7 @@ def parts_image(rows: Sequence[Mapping[str, Any]], timeliness: Sequence[Timeline
         plots.missing_by_row(axes[-1], timeliness)
         place: Any = "outside upper center"
         figure.legend(*axes[0].get_legend_handles_labels(), loc=place, ncols=6, frameon=False)
-        return _data_url(figure)
+        return data_url(figure)
 
 
 def cell_image(cell: MeasuredCell, metric: str, timeliness: Timeliness) -> str:
@@ -87,7 +87,7 @@ def cell_image(cell: MeasuredCell, metric: str, timeliness: Timeliness) -> str:
             plots.draw_time(ax, runs, metric, timeliness)
         for ax in axes[:-1]:  # The last panel's note on missing slots is for all of them.
             ax.set_title("", loc="right")
-        return _data_url(figure)
+        return data_url(figure)
 
 
 def spike_image(spike: Spike, options: Mapping[str, Any]) -> str:
@@ -99,7 +99,7 @@ def spike_image(spike: Spike, options: Mapping[str, Any]) -> str:
         margins = {"left": 0.13, "right": 0.81, "top": 1 - 0.1 / height, "bottom": 0.45 / height}
         ax = figure.subplots(gridspec_kw=margins)
         timeline.draw_timeline(ax, spike, lanes, need.deadline_ns if need else None)
-        return _data_url(figure)
+        return data_url(figure)
 
 
 @contextlib.contextmanager
@@ -110,7 +110,7 @@ def styled() -> Iterator[None]:
         yield
 
 
-def _data_url(figure: Figure) -> str:
+def data_url(figure: Figure) -> str:
     image = io.BytesIO()
     figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})
     return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()

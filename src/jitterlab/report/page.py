@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from jitterlab._version import __version__
 from jitterlab.analysis.cells import MeasuredCell, group, unique
@@ -46,15 +46,7 @@ def render(
     listed = judgements if len(judgements) <= _MAX_OPEN_ROWS else urgent
     timeliness = {j.cell: cell_timeliness(j.cell, options) for j in plotted}
     plotted_rows = [pooled[j.cell] for j in plotted]
-    environment = Environment(
-        loader=PackageLoader("jitterlab.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: value if hasattr(value, "__html__") else printable(value),
-    )
-    return environment.get_template("report.html").render(
+    return template("report.html").render(
         version=__version__,
         open_rows=_MAX_OPEN_ROWS,
         **_heading(runs, judgements),
@@ -74,6 +66,18 @@ def render(
         unplotted=len(with_data) - len(plotted),
         runs=tables.run_table(run_rows, by_folder=True),
     )
+
+
+def template(name: str) -> Template:
+    environment = Environment(
+        loader=PackageLoader("jitterlab.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: value if hasattr(value, "__html__") else printable(value),
+    )
+    return environment.get_template(name)
 
 
 def _heading(runs: Sequence[Run], judgements: Sequence[Judgement]) -> dict[str, Any]:
