@@ -32,7 +32,8 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
 
     def v2_runner_on_ok(self, result: Any) -> None:
         if "findings" in result._result:
-            self._emit("findings", result._host.name, findings=result._result["findings"])
+            audited = {key: result._result[key] for key in ("findings", "provisioned")}
+            self._emit("findings", result._host.name, **audited)
 
     def v2_runner_on_failed(self, result: Any, ignore_errors: bool = False) -> None:
         if not ignore_errors:

@@ -29,6 +29,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 findings: {description: The gravest first., type: list, elements: dict, returned: success}
+provisioned: {description: Whether it may hold one of our profiles., type: bool, returned: success}
 readings: {description: All that was read. No stable format., type: dict, returned: success}
 """
 
@@ -38,11 +39,16 @@ from ansible_collections.jitterlab.lab.plugins.module_utils.host import HostModu
 def main() -> None:
     module = HostModule({"user": {"type": "str"}, "interface": {"type": "str"}})
     module.check_mode = True  # So that not even our own code stays on the host.
-    with module.host():
+    with module.host() as host:
         from jitterlab.host.audit import facts
+        from jitterlab.host.tuning.cell import is_provisioned
 
         readings = facts.read(module.params["user"], module.params["interface"])
-    module.exit_json(readings=readings)
+        try:
+            provisioned = is_provisioned(host)
+        except PermissionError:
+            provisioned = True
+    module.exit_json(readings=readings, provisioned=provisioned)
 
 
 if __name__ == "__main__":

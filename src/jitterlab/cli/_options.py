@@ -69,9 +69,11 @@ max_miss_rate = click.option(
 )
 
 
-def duration(flag: str, meaning: str) -> Callable[[_Command], _Command]:
+def duration(flag: str, meaning: str, required: bool = False) -> Callable[[_Command], _Command]:
     name = f"{flag.lstrip('-')}_ns"
-    return click.option(flag, name, metavar="DURATION", callback=_duration, help=meaning)
+    return click.option(
+        flag, name, metavar="DURATION", callback=_duration, help=meaning, required=required
+    )
 
 
 def deadline(default: str) -> Callable[[_Command], _Command]:
@@ -101,7 +103,11 @@ def hosts(command: _Command) -> _Command:
     return command
 
 
-def hosts_of(inventories: Sequence[Path], extra_vars: Sequence[str], ask: bool) -> Hosts:
+def hosts_of(
+    inventories: Sequence[Path], extra_vars: Sequence[str], ask: bool, peer: str | None = None
+) -> Hosts:
+    if inventories and peer:
+        raise InputError("--peer is for this machine; an inventory's bench names its own server")
     if sys.platform == "win32" or not (inventories or sys.platform == "linux"):
         raise InputError("only Linux is measured; from macOS, give an inventory of Linux hosts")
     if lacking := [path for path in inventories if not path.exists()]:

@@ -61,7 +61,7 @@ def command(
 
     Exit codes: 0 pass, 1 fail, 2 bad input, 3 undecided.
     """
-    hosts = _options.hosts_of(inventories, extra_vars, ask_become_pass)
+    hosts = _options.hosts_of(inventories, extra_vars, ask_become_pass, flags["peer"])
 
     from jitterlab.drive.campaign import measure
     from jitterlab.drive.preparation import prepare
@@ -74,7 +74,9 @@ def command(
         job = prepare(experiment, request, hosts, data_dir, campaign, Path(scratch), _say)
         _say(job.plan.experiment.description)
         planned_s = job.plan.experiment.repeats * sum(cell.expected_s for cell in job.plan.cells)
-        outcome = measure(job.hosts, data_dir, job.name, job.variables, planned_s, _load_the_report)
+        outcome = measure(
+            job.hosts, data_dir, job.name, job.variables, planned_s, meanwhile=_load_the_report
+        )
     raw = campaign_dir(data_dir, job.name)
     if not any(raw.glob("*/")):
         if outcome.interrupted:

@@ -15,7 +15,8 @@ class AuditAction(LabAction):
     def act(self, **args: Any) -> Mapping[str, Any]:
         if not args.get("interface") and (benches := self.var("benches")):
             args["interface"] = link_context(read_benches(benches), self.host_name).get("interface")
-        facts = self.module("jitterlab.lab.audit", args)["readings"]
+        reply = self.module("jitterlab.lab.audit", args)
+        facts = reply["readings"]
         rows = [{"host": self.host_name, **asdict(found)} for found in checks.findings(facts)]
         self.say("\n".join(advice.lines(self.host_name, rows)))
-        return {"readings": facts, "findings": rows}
+        return {**reply, "findings": rows}

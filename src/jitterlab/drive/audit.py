@@ -19,10 +19,11 @@ class Audit(NamedTuple):
     findings: dict[str, list[Mapping[str, Any]]]
     failures: dict[str, str]
     """Why each host that has no findings could not be read."""
+    provisioned: list[str]
 
 
 def audit(hosts: Hosts, user: str | None, interface: str | None) -> Audit:
-    found, others = Audit({}, {}), []
+    found, others = Audit({}, {}, []), []
     with tempfile.TemporaryDirectory() as scratch:
         environment = {}
         if not hosts.inventories:
@@ -38,6 +39,7 @@ def audit(hosts: Hosts, user: str | None, interface: str | None) -> Audit:
             for event in playbook.events():
                 if event.kind == "findings":
                     found.findings[event.text] = list(event.findings)
+                    found.provisioned.extend([event.text] if event.provisioned else [])
                 elif event.kind == "failure":
                     found.failures[event.host] = event.text
                 elif event.kind == "line":
@@ -48,4 +50,4 @@ def audit(hosts: Hosts, user: str | None, interface: str | None) -> Audit:
     if not found.findings:
         said = [f"{host}: {why}" for host, why in found.failures.items()] or others
         raise InputError("\n".join(said) or "the inventory has no host")
-    return Audit(dict(sorted(found.findings.items())), found.failures)
+    return found._replace(findings=dict(sorted(found.findings.items())))

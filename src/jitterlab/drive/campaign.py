@@ -30,7 +30,8 @@ def measure(
     name: str,
     variables: Mapping[str, object],
     planned_s: float,
-    meanwhile: Callable[[], object],
+    quiet: bool = False,
+    meanwhile: Callable[[], object] = lambda: None,
 ) -> Outcome:
     """``meanwhile`` is called while Ansible starts."""
     incoming, named = Incoming(data_dir, name), {"campaign": name, "data_dir": data_dir}
@@ -45,7 +46,9 @@ def measure(
             for playbook in running:
                 events = playbook.read() if playbook.fileno() in ready else []
                 if playbook is main:
-                    failures += _show(events, display)
+                    failures += _show(
+                        [e for e in events if not (quiet and e.kind == "line")], display
+                    )
             if signals in ready:
                 os.read(signals, 64)
                 if display.stopping:

@@ -46,6 +46,7 @@ class Event(NamedTuple):
     text: str
     host: str = ""
     findings: Sequence[Mapping[str, Any]] = ()
+    provisioned: bool = False
 
 
 def as_text(value: object) -> dict[str, str]:

@@ -10,6 +10,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ansible.errors import AnsibleError
+from ansible.module_utils.parsing.convert_bool import boolean
+from ansible.parsing.dataloader import DataLoader
+from ansible.parsing.splitter import parse_kv
+
 from jitterlab.common.files import write_atomic
 from jitterlab.common.units import format_duration
 from jitterlab.drive import sudo, this_machine
@@ -47,8 +52,6 @@ def prepare(
     say: Callable[[str], None],
 ) -> Job:
     """``scratch`` gets the inventory of this machine, and must last as long as the playbooks."""
-    if hosts.inventories and request.peer:
-        raise InputError("--peer is for this machine; an inventory's bench names its own server")
     for name, _, value in (text.partition("=") for text in hosts.extra_vars):
         if name == "campaign":  # As the playbook's own advice spells it.
             campaign = campaign or value
@@ -63,9 +66,10 @@ def prepare(
         text = as_yaml(experiment_of(request, here=not hosts.inventories), sort=False)
         plan = _plan_of(text)
     name = _campaign_name(campaign, plan, data_dir)
-    tunes = not (hosts.inventories or plan.as_found) and _opted_in(hosts.extra_vars)
+    tunes = not (hosts.inventories or plan.as_found) and is_on(hosts, _OPT_IN)
     if not hosts.inventories:
-        hosts = _nearby(plan, request, hosts, scratch, say)
+        _refuse_tuning(plan, request, hosts)
+        hosts = nearby(plan, request.peer, hosts, scratch, say)
     written = None
     if text:
         written = data_dir / "experiments" / f"{name}.yml"
@@ -100,22 +104,31 @@ def _campaign_name(given: str | None, plan: Plan, data_dir: Path) -> str:
     return name
 
 
-def _nearby(
-    plan: Plan, request: Request, hosts: Hosts, scratch: Path, say: Callable[[str], None]
-) -> Hosts:
-    """This machine, or the local lab for a plan that needs several hosts."""
-    described = this_machine.bench(request.peer)
-    (bench,) = read_benches({"own": described}).values()
+def _refuse_tuning(plan: Plan, request: Request, hosts: Hosts) -> None:
     tuned = sorted({name for cell in plan.cells for name in cell.ends["client"].settings})
-    if request.profile and tuned and not _opted_in(hosts.extra_vars):
+    if request.profile and tuned and not is_on(hosts, _OPT_IN):
         raise InputError(
             f"profile '{request.profile}' would tune this machine ({', '.join(tuned[:3])}"
             f"{', ...' if tuned[3:] else ''}); opt in with -e {_OPT_IN}=true"
         )
+
+
+def nearby(
+    plan: Plan,
+    peer: str | None,
+    hosts: Hosts,
+    scratch: Path,
+    say: Callable[[str], None],
+    needs_root: Sequence[str] = (),
+) -> Hosts:
+    """This machine, or the local lab for a plan that needs several hosts."""
+    described = this_machine.bench(peer)
+    (bench,) = read_benches({"own": described}).values()
     enough = this_machine.is_enough(plan, bench)
-    if request.peer and not enough:
+    if peer and not enough:
         raise InputError("a load needs a traffic host; give an inventory that has one")
     reasons = this_machine.reasons_for_root(plan, bench) if enough else ["for the namespaces"]
+    reasons = [*reasons, *needs_root]
     become, password = bool(reasons and os.geteuid()), hosts.become_password
     if not enough:
         say("This needs several hosts, so it runs on the local lab: namespaces on this machine.")
@@ -126,12 +139,22 @@ def _nearby(
     if not enough:
         return Hosts([collection_root() / "inventory/local"], hosts.extra_vars, password)
     inventory: dict[str, Any] = this_machine.inventory(described, become)
-    if request.command:
+    if any(cell.probe.mode == "command" for cell in plan.cells):
         inventory["all"]["vars"]["jitterlab_env"] = {"PATH": as_text(os.environ.get("PATH", ""))}
     (scratch / "hosts.json").write_text(json.dumps(inventory))
     return Hosts([scratch / "hosts.json"], hosts.extra_vars, password)
 
 
-def _opted_in(extra_vars: Sequence[str]) -> bool:
-    """Only to refuse early. The playbook reads the variable itself, and has the last word."""
-    return any(_OPT_IN in text or text.startswith("@") for text in extra_vars)
+def is_on(hosts: Hosts, flag: str) -> bool:
+    """Whether ``-e`` sets it, as Ansible reads that. The playbook has the last word."""
+    found: dict[str, Any] = {}
+    for text in hosts.extra_vars:
+        if text.startswith(("@", "{")):
+            loader = DataLoader()
+            try:
+                found |= loader.load_from_file(text[1:]) if text[0] == "@" else loader.load(text)
+            except (AnsibleError, TypeError) as error:
+                raise InputError(f"-e {text}: {error}") from None
+        else:
+            found |= parse_kv(text)
+    return bool(boolean(found.get(flag, False), strict=False))
