@@ -31,6 +31,7 @@ from jitterlab.plan.profiles import needs_reboot
 from jitterlab.report.formats import as_yaml
 from jitterlab.spikes import causes, ranking
 from jitterlab.store.campaign import campaign_dir
+from jitterlab.store.incoming import Incoming
 from jitterlab.store.run import Run
 
 _FIRST_OVERHEAD_S, _FIRST_REBOOT_S = 20.0, 300.0
@@ -215,6 +216,7 @@ class Trials:
         state, before_s = self.state, self.state["spent_s"]
         state["rebooted"] |= self._booted is not None
         write_json(self.folder / "search.json", {**state, "spent_s": before_s + planned_s})
+        self._await_an_orphan(name)
         outcome = measure(self.hosts, self.data_dir, name, {"experiment": path}, planned_s, True)
         self.save()
         if outcome.interrupted:
@@ -224,6 +226,13 @@ class Trials:
         state["reboot_s" if reboots else "overhead_s"] = state["spent_s"] - before_s - planned_s
         state["finished"] += 1
         self.save()
+
+    def _await_an_orphan(self, name: str) -> None:
+        """The playbook of a search that was killed finishes its trial by itself."""
+        if pid := Incoming(self.data_dir, name).controller():
+            self.say(f"Waiting for process {pid}, which is still measuring {name}")
+            while Incoming(self.data_dir, name).controller():
+                time.sleep(2)
 
     def _runs_of(self, name: str) -> list[Path]:
         return list(campaign_dir(self.data_dir, name).glob("*/"))
