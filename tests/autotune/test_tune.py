@@ -5,11 +5,14 @@ import subprocess
 
 import pytest
 
+from jitterlab.analysis.cells import load
+from jitterlab.analysis.verdict import judge_all
 from jitterlab.autotune import candidates
+from jitterlab.autotune.trials import Trial, hold_together
 from jitterlab.plan.profiles import load_profile
 from jitterlab.store.record import read_records
 from support.lab import BIN, LocalLab, wait_for
-from support.runs import cli
+from support.runs import Campaign, cli
 
 NEED = "requirement: {deadline: 1ms, max_miss_rate: 0.01}\n"
 
@@ -43,6 +46,18 @@ def test_what_was_not_read_or_is_barred_is_no_candidate():
     ]
     found = candidates.of_audit(rows, with_card=False)
     assert candidates.without(found, ["power.*", "sysctl.vm.swappiness"]) == {"kernel": "rt"}
+
+
+@pytest.mark.parametrize(("lost", "holds"), [([5, 1500], True), (range(100), False)])
+def test_a_clean_second_confirmation_does_not_hide_the_first(tmp_path, lost, holds):
+    first, second = (Campaign(tmp_path / name, ["idle"]) for name in "ab")
+    first.add("idle", 1, lost=lost)
+    trials = [
+        Trial("t", "confirmation", frozenset(), [], [], judge_all(load([each.fill().folder]), {}))
+        for each in (first, second)
+    ]
+    assert [trial.judgements[0].verdict.word == "pass" for trial in trials] == [False, True]
+    assert hold_together(trials) == holds
 
 
 @pytest.mark.lab

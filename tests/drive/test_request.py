@@ -2,7 +2,9 @@
 
 import getpass
 import resource
+import socket
 
+import psutil
 import pytest
 
 from jitterlab.analysis.misses import Misses
@@ -84,6 +86,13 @@ def test_a_ping_needs_a_server_but_no_responder_or_port(prepare):
     assert bench_obstacles(cell, own_bench()) == ["the bench has no server"]
     (task,) = host_tasks(cell, own_bench("127.0.0.1")).values()
     assert task["probe"]["argv"][-4:] == ["--bind", "127.0.0.1", "--peer", "127.0.0.1"]
+
+
+def test_the_machines_own_address_is_not_taken_for_the_device():
+    addresses = [each for own in psutil.net_if_addrs().values() for each in own]
+    own = [e.address for e in addresses if e.family == socket.AF_INET and e.address != "127.0.0.1"]
+    with pytest.raises(InputError, match="own address"):
+        this_machine.bench([*own, "127.1"][0])
 
 
 def test_a_program_keeps_its_words_and_finds_its_files(prepare, tmp_path):

@@ -29,12 +29,15 @@ def verdict(result: Result, trials: Trials) -> tuple[str, list[str]]:
         return UNDECIDED, ["The budget ended before anything was measured."]
     last, what = own[-1], ", ".join(sorted(result.choice)) or "no setting"
     cautions = cover.cautions(last.runs)
+    earlier = trials.confirmations(result.choice)[:-1]
+    cautions[:0] = [f"An earlier confirmation counts too: {outcome_of(t)}." for t in earlier]
     if result.confirmed:
         short = ["The budget ended, so fewer settings may do."] if result.out_of_time else []
         return PASS, [f"Confirmed with {what}. {sentence(last.judgements)}", *short, *cautions]
     emulated = any(j.cell.emulated for j in last.judgements)
     lines = [f"No profile is confirmed. The best found has {what}: {outcome_of(last)}."]
-    if emulated or last.purpose == "confirmation":
+    lucky = all(j.verdict.word == PASS for j in last.judgements)
+    if emulated or (last.purpose == "confirmation" and not lucky):
         lines.append(sentence(last.judgements))
     if result.out_of_time:
         lines.append("The budget ended first.")

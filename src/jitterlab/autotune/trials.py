@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypedDict
 
+from jitterlab.analysis.cells import group, plain
 from jitterlab.analysis.cells import load as load_runs
-from jitterlab.analysis.cells import plain
+from jitterlab.analysis.misses import pool
 from jitterlab.analysis.requirement import Requirement
-from jitterlab.analysis.verdict import PASS, Judgement, judge_all, overall
+from jitterlab.analysis.verdict import PASS, Judgement, decide, judge_all, overall
 from jitterlab.autotune.candidates import Candidates
 from jitterlab.autotune.search import (
     Choice,
@@ -141,7 +142,11 @@ class Trials:
             if j.misses and j.misses.least and j.verdict.word != PASS and not j.cell.emulated
             if len(loads) == 1 or plain(j.cell.first.record.factors.get("load")) == load
         ]
-        return overall(j.verdict.word for j in trial.judgements) == PASS, failing
+        passes = overall(j.verdict.word for j in trial.judgements) == PASS
+        return passes and hold_together(self.confirmations(choice)), failing
+
+    def confirmations(self, choice: Choice) -> list[Trial]:
+        return [t for t in self.done if t.purpose == "confirmation" and t.choice == choice]
 
     def save(self) -> None:
         now = time.monotonic()
@@ -236,6 +241,17 @@ class Trials:
 
     def _runs_of(self, name: str) -> list[Path]:
         return list(campaign_dir(self.data_dir, name).glob("*/"))
+
+
+def hold_together(trials: Sequence[Trial]) -> bool:
+    """A profile that is confirmed twice answers for both times, so luck cannot hide a stall."""
+    cells = group((j for trial in trials for j in trial.judgements), lambda j: j.cell.label)
+    return all(
+        j.requirement
+        and decide(pool([o.misses for o in own if o.misses]), j.requirement).word == PASS
+        for own in cells.values()
+        for j in own[-1:]
+    )
 
 
 def describe(trial: Trial) -> str:

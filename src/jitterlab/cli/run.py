@@ -74,11 +74,12 @@ def command(
         job = prepare(experiment, request, hosts, data_dir, campaign, Path(scratch), _say)
         _say(job.plan.experiment.description)
         planned_s = job.plan.experiment.repeats * sum(cell.expected_s for cell in job.plan.cells)
+        raw = campaign_dir(data_dir, job.name)
+        before = set(raw.glob("*/"))
         outcome = measure(
             job.hosts, data_dir, job.name, job.variables, planned_s, meanwhile=_load_the_report
         )
-    raw = campaign_dir(data_dir, job.name)
-    if not any(raw.glob("*/")):
+    if set(raw.glob("*/")) == before and not (before and outcome.complete):
         if outcome.interrupted:
             _say("UNDECIDED: Stopped before anything was measured.")
             click.get_current_context().exit(_options.EXIT_CODES["undecided"])

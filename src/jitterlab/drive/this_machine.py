@@ -45,6 +45,8 @@ def bench(peer: str | None) -> dict[str, Any]:
             )
     except (OSError, UnicodeError) as error:
         raise InputError(f"--peer '{peer}': {getattr(error, 'strerror', None) or error}") from None
+    if here == there and peer not in ("127.0.0.1", "::1", "localhost"):
+        raise InputError(f"--peer {peer} is this machine's own address; give the device's")
     owners = [
         interface.partition(":")[0]
         for interface, addresses in psutil.net_if_addrs().items()
