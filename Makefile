@@ -6,7 +6,7 @@ BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH):/usr/sbin:/sbin
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo -H env "PATH=$(PATH)" PYTHONDONTWRITEBYTECODE=1)
 PYTEST_AS_ROOT := $(AS_ROOT) $(BIN)/pytest -p no:cacheprovider $(PYTEST_ARGS)
-SCRIPTS := .ci/run setup/demo setup/python-packages setup/sanity setup/system-packages setup/with-sudo
+SCRIPTS := $(wildcard src/jitterlab/export/templates/*.sh) .ci/run setup/demo setup/python-packages setup/sanity setup/system-packages setup/with-sudo
 MAKEFLAGS += --no-print-directory
 
 WITH_ROOT := demo test test-slow test-vm test-vm-all bench

@@ -7,7 +7,7 @@ name: events
 type: stdout
 short_description: Print a playbook's events for the jitterlab command
 description:
-  - C(jitterlab run) and C(jitterlab audit) read these lines in place of Ansible's usual output.
+  - C(jitterlab run) and its like read these lines in place of Ansible's usual output.
   - Each is the character U+001E and a JSON object. They are no stable interface.
 author: [The jitterlab maintainers (!UNKNOWN)]
 """
@@ -16,6 +16,8 @@ import json
 from typing import Any
 
 from ansible.plugins.callback import CallbackBase
+
+_RESULTS = ("findings", "provisioned", "resolved")
 
 
 class CallbackModule(CallbackBase):  # type: ignore[misc]
@@ -31,9 +33,8 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         self._emit("task", task.name)
 
     def v2_runner_on_ok(self, result: Any) -> None:
-        if "findings" in result._result:
-            audited = {key: result._result[key] for key in ("findings", "provisioned")}
-            self._emit("findings", result._host.name, **audited)
+        if read := {key: result._result[key] for key in _RESULTS if key in result._result}:
+            self._emit("result", result._host.name, result=read)
 
     def v2_runner_on_failed(self, result: Any, ignore_errors: bool = False) -> None:
         if not ignore_errors:

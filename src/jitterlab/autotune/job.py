@@ -18,8 +18,8 @@ from jitterlab.autotune.trials import State, StoppedError, Trials, new_state
 from jitterlab.common.files import read_json
 from jitterlab.common.units import format_span
 from jitterlab.drive import preparation
-from jitterlab.drive.audit import audit
 from jitterlab.drive.playbook import Hosts, Playbook
+from jitterlab.drive.reading import audit
 from jitterlab.errors import InputError, LabError
 from jitterlab.plan.planner import Plan, plan_experiment
 from jitterlab.plan.profiles import needs_reboot
@@ -143,15 +143,15 @@ def _first_state(
 
 def _advised(hosts: Hosts, with_card: bool, remote: bool, say: _Say) -> dict[str, Any]:
     try:
-        audited = audit(hosts, None, None)
+        audited = audit(hosts, None, None).results
     except InputError as error:
         say(f"Only the process is tuned, since no host could be audited: {error}")
         return {}
-    found = choosing.of_audit((row for own in audited.findings.values() for row in own), with_card)
-    if audited.provisioned:
-        say(f"{', '.join(audited.provisioned)} keeps its profile; the result goes on top of it.")
+    found = choosing.of_audit((r for own in audited.values() for r in own["findings"]), with_card)
+    if provisioned := [host for host, own in audited.items() if own["provisioned"]]:
+        say(f"{', '.join(provisioned)} keeps its profile; the result goes on top of it.")
     if remote and preparation.is_on(hosts, "allow_reboot"):
-        if audited.provisioned:
+        if provisioned:
             raise InputError(
                 "restoring would take that profile away too; bar reboots, or restore first"
             )

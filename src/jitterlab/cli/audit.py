@@ -44,16 +44,16 @@ def command(
         raise InputError(f"{taken[0]} exists; name another folder")
 
     from jitterlab.audit import advice
-    from jitterlab.drive.audit import audit
+    from jitterlab.drive.reading import audit
     from jitterlab.report.formats import printable
 
     found = audit(hosts, user, interface)
-    rows = [row for own in found.findings.values() for row in own]
+    rows = [row for own in found.results.values() for row in own["findings"]]
     if as_json:
         _options.print_json(rows)
     else:
-        for host, own in found.findings.items():
-            _options.print_lines(advice.lines(host, own))
+        for host, own in found.results.items():
+            _options.print_lines(advice.lines(host, own["findings"]))
     notes = [f"{host} was not read: {why}" for host, why in found.failures.items()]
     if out:
         notes += _write_advice(out, rows, inventories, interface)

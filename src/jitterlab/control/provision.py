@@ -210,6 +210,14 @@ class InfoAction(_RequestAction):
         return found
 
 
+class ExportAction(_RequestAction):
+    def act(self, **args: Any) -> Mapping[str, Any]:
+        if self.bench_role() not in PEERS:
+            return {"skipped": True, "msg": "the host is no bench's client or server"}
+        found: Mapping[str, Any] = self.send(self.request(args), args)
+        return found
+
+
 def on_interface(context: Context, interface: str | None) -> Context:
     """The bench's addresses belong to the bench's interface, and to no other."""
     if not interface:

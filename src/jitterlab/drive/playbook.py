@@ -42,11 +42,10 @@ class Hosts:
 
 class Event(NamedTuple):
     kind: str
-    """``task``, ``failure``, ``findings``, or ``line`` for whatever else was printed."""
+    """``task``, ``failure``, ``result``, or ``line`` for whatever else was printed."""
     text: str
     host: str = ""
-    findings: Sequence[Mapping[str, Any]] = ()
-    provisioned: bool = False
+    result: Mapping[str, Any] | None = None
 
 
 def as_text(value: object) -> dict[str, str]:

@@ -6,11 +6,12 @@ from jitterlab.common.catalog.settings import host_wide, section_of
 from jitterlab.common.errors import InputError, LabError
 from jitterlab.common.messages.tuning import Diff, Outcome, Preflight, Request, Verification
 from jitterlab.common.units import SECOND_NS, parse_duration
-from jitterlab.host import toolchain
+from jitterlab.host import rivals, toolchain
 from jitterlab.host.api import Host
 from jitterlab.host.boot import status as boot
 from jitterlab.host.tuning import (
     cell,
+    exported,
     guards,
     journal,
     link,
@@ -125,6 +126,8 @@ def verify(host: Host, request: Request) -> Verification:
     context = profile.context.copy()
     if not named.name:  # An older release has stopped none.
         context.setdefault("rivals", [])
+    elif exported.is_by_tuned():
+        context["rivals"] = [r for r in rivals.in_the_way(target.settings) if r != "tuned"]
     readings = cell.read(host, profile.settings, context, with_burst=True)
     return {"profile": profile.name, "readings": readings}
 

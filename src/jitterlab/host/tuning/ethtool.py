@@ -202,6 +202,11 @@ class Offload(Knob):
         raise Unsupported(f"{self.subject} has no {self.detail} offload")
 
 
+def _filters_in(listing: str) -> dict[str, str]:
+    _, *pieces = re.split(r"^Filter: (\d+)$", listing, flags=re.M)
+    return {slot: " ".join(text.split()) for slot, text in zip(pieces[::2], pieces[1::2])}
+
+
 class Steering(Knob):
     """Receive filters. The value is a list of rules for ``ethtool -N``.
 
@@ -249,16 +254,22 @@ class Steering(Knob):
         if saved["spread"] and not self._is_spread():
             _ethtool("-X", self.subject, "default")
 
+    def is_possible(self) -> bool:
+        return self._filters() is not None or bool(self._table()[1])
+
+    def receipt_of(self, noted: str) -> Any:
+        """From an export's note: the way that it took, then what ethtool showed."""
+        return self._BY_TABLE if noted.startswith("table") else _filters_in(noted)
+
     def _remove_filters(self, but: list[str]) -> None:
         for slot in (self._filters() or {}).keys() - set(but):
             _ethtool("-N", self.subject, "delete", slot)
 
     def _filters(self) -> dict[str, str] | None:
         try:
-            _, *pieces = re.split(r"^Filter: (\d+)$", _ethtool("-n", self.subject), flags=re.M)
+            return _filters_in(_ethtool("-n", self.subject))
         except Unsupported:
             return None
-        return {slot: " ".join(text.split()) for slot, text in zip(pieces[::2], pieces[1::2])}
 
     def _table(self) -> tuple[int, list[int]]:
         """The number of receive queues, and the queue of each hash value."""

@@ -11,7 +11,7 @@ from jitterlab.host.tuning import system
 from jitterlab.host.tuning.knob import Knob, Missing, Unsupported, Want
 from jitterlab.host.tuning.target import Target
 
-_THREADS = {
+THREADS = {
     "ksoftirqd_priority": (r"ksoftirqd/\d+", "no ksoftirqd thread is visible"),
     "ktimers_priority": (
         r"ktimers/\d+",
@@ -45,10 +45,10 @@ class KernelThread(Knob):
 
 
 def wants(target: Target) -> Iterator[Want]:
-    names = [name for name in _THREADS if name in target.settings]
+    names = [name for name in THREADS if name in target.settings]
     processes = sorted(system.processes().items()) if names else []
     for name in names:
-        pattern, absent = _THREADS[name]
+        pattern, absent = THREADS[name]
         threads = [
             KernelThread(comm, str(pid))
             for pid, comm in processes

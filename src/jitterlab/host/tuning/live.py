@@ -15,6 +15,7 @@ from jitterlab.host.api import Host
 from jitterlab.host.tuning import (
     cpuset,
     ethtool,
+    exported,
     irq,
     link,
     managers,
@@ -221,8 +222,8 @@ class _Finding(NamedTuple):
     reason: str = ""
 
 
-def _check(journal: Journal, want: Want) -> _Finding:
-    entry = journal.entries.get(want.knob.key)
+def _check(journal: Journal, want: Want, otherwise: Entry | None = None) -> _Finding:
+    entry = journal.entries.get(want.knob.key, otherwise)
     entry = entry if entry and entry["value"] == want.value else None
     try:
         if want.knob.holds(want.value, entry.get("receipt") if entry else None):
@@ -241,7 +242,8 @@ def read(host: Host, target: Target, with_burst: bool = False) -> list[Reading]:
     wanted = wants(target)
     findings: dict[str, list[_Finding]] = {}
     for want in wanted:
-        findings.setdefault(want.setting, []).append(_check(journal, want))
+        finding = _check(journal, want, None if journal.entries else exported.entry(want))
+        findings.setdefault(want.setting, []).append(finding)
     keys = {want.knob.key for want in wanted}
     leftovers: dict[str, list[_Finding]] = {}
     for key, entry in journal.entries.items():

@@ -63,12 +63,8 @@ class Qdisc(Knob):
         return bool(self._receipt() == receipt)
 
     def _receipt(self) -> list[str]:
-        shown = self._shown()
-        is_taprio = any(line.startswith("qdisc taprio") for line in shown)
-        # A link flap resets it too, but not in the card, which may itself flap to take it.
-        if is_taprio and not {"clockid invalid", "flags 0x2"} & set(shown):
-            shown.append(system.read(f"/sys/class/net/{self.subject}/carrier_changes") or "")
-        return shown
+        flaps = system.read(f"/sys/class/net/{self.subject}/carrier_changes") or ""
+        return receipt_of(system.run("tc", "qdisc", "show", "dev", self.subject), flaps)
 
     def undo(self, saved: Any) -> None:
         if not self.is_default():
@@ -78,12 +74,24 @@ class Qdisc(Knob):
         return not any(re.match(r"qdisc \S+ (?!0:)\S+ root", line) for line in self._shown())
 
     def _shown(self) -> list[str]:
-        text = system.run("tc", "qdisc", "show", "dev", self.subject)
-        lines = (" ".join(re.sub(r"refcnt \d+", "", line).split()) for line in text.splitlines())
-        # taprio lists its schedule a second time until that has started; clsact is not ours.
-        return sorted(
-            {re.sub(r"^(clockid \S+|flags \S+) .*", r"\1", line) for line in lines if _ours(line)}
-        )
+        return _lines(system.run("tc", "qdisc", "show", "dev", self.subject))
+
+
+def receipt_of(listing: str, carrier_changes: str) -> list[str]:
+    shown = _lines(listing)
+    is_taprio = any(line.startswith("qdisc taprio") for line in shown)
+    # A link flap resets it too, but not in the card, which may itself flap to take it.
+    if is_taprio and not {"clockid invalid", "flags 0x2"} & set(shown):
+        shown.append(carrier_changes)
+    return shown
+
+
+def _lines(listing: str) -> list[str]:
+    lines = (" ".join(re.sub(r"refcnt \d+", "", line).split()) for line in listing.splitlines())
+    # taprio lists its schedule a second time until that has started; clsact is not ours.
+    return sorted(
+        {re.sub(r"^(clockid \S+|flags \S+) .*", r"\1", line) for line in lines if _ours(line)}
+    )
 
 
 class CardClock(Knob):

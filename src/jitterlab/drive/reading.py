@@ -1,4 +1,4 @@
-"""Runs the audit playbook, and gathers its findings."""
+"""Runs a playbook that only reads its hosts, and gathers what it found."""
 
 from __future__ import annotations
 
@@ -15,31 +15,34 @@ from jitterlab.drive.playbook import Hosts, Playbook
 from jitterlab.errors import InputError
 
 
-class Audit(NamedTuple):
-    findings: dict[str, list[Mapping[str, Any]]]
+class Found(NamedTuple):
+    results: dict[str, Mapping[str, Any]]
     failures: dict[str, str]
-    """Why each host that has no findings could not be read."""
-    provisioned: list[str]
+    """Why each host without a result could not be read."""
 
 
-def audit(hosts: Hosts, user: str | None, interface: str | None) -> Audit:
-    found, others = Audit({}, {}, []), []
+def audit(hosts: Hosts, user: str | None, interface: str | None) -> Found:
+    if not hosts.inventories and os.geteuid() == 0:
+        user = user or os.environ.get("SUDO_USER")
+    return read_hosts("audit", hosts, {"audit_user": user, "audit_interface": interface})
+
+
+def read_hosts(name: str, hosts: Hosts, variables: Mapping[str, object]) -> Found:
+    """Without an inventory it reads this machine, and leaves nothing in the user's home."""
+    found, others = Found({}, {}), []
     with tempfile.TemporaryDirectory() as scratch:
         environment = {}
         if not hosts.inventories:
-            user = user or (os.environ.get("SUDO_USER") if os.geteuid() == 0 else None)
             inventory = Path(scratch, "hosts.json")
             own = this_machine.inventory(this_machine.bench(None), become=False)
             inventory.write_text(json.dumps(own))
             hosts = replace(hosts, inventories=[inventory])
             environment = dict.fromkeys(["ANSIBLE_HOME", "ANSIBLE_REMOTE_TEMP"], scratch)
-        variables = {"audit_user": user, "audit_interface": interface}
-        playbook = Playbook("audit", hosts, variables, environment)
+        playbook = Playbook(name, hosts, variables, environment)
         try:
             for event in playbook.events():
-                if event.kind == "findings":
-                    found.findings[event.text] = list(event.findings)
-                    found.provisioned.extend([event.text] if event.provisioned else [])
+                if event.result:
+                    found.results[event.text] = event.result
                 elif event.kind == "failure":
                     found.failures[event.host] = event.text
                 elif event.kind == "line":
@@ -47,7 +50,7 @@ def audit(hosts: Hosts, user: str | None, interface: str | None) -> Audit:
         finally:
             playbook.terminate()
             playbook.wait()
-    if not found.findings:
+    if not found.results:
         said = [f"{host}: {why}" for host, why in found.failures.items()] or others
-        raise InputError("\n".join(said) or "the inventory has no host")
-    return found._replace(findings=dict(sorted(found.findings.items())))
+        raise InputError("\n".join(said) or "the inventory has no host to read")
+    return found._replace(results=dict(sorted(found.results.items())))

@@ -1,0 +1,1 @@
+"""``jitterlab export``: a profile as files, for machines that will never have jitterlab."""
