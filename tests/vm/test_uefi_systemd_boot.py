@@ -15,7 +15,7 @@ ls {VARIABLES} | grep ^LoaderEntry
 
 def variable(guest, name):
     """Four bytes of attributes, then UTF-16. Empty if it is not set."""
-    return guest.ssh(f"tail -c +5 {VARIABLES}/{name}-*", check=False).replace("\0", "")
+    return guest.ssh(f"cat {VARIABLES}/{name}-* | tail -c +5", check=False).replace("\0", "")
 
 
 def test_a_trial_a_fall_back_and_restoring(start_lab, tmp_path):

@@ -117,7 +117,7 @@ def _extracting(recipe: Recipe, script: str) -> list[str]:
     """The controller cannot run another architecture's programs, so it only lays them out."""
     lists = [" ".join(recipe.kind.installed), " ".join([*recipe.kind.offered, *recipe.packages])]
     return [
-        *("--variant=extract", "--include=?essential", "--include=apt,mawk,usr-is-merged"),
+        *("--variant=extract", "--include=?essential", "--include=apt,mawk,mount,usr-is-merged"),
         f'--extract-hook=sh "$1/{script}" "$1" {shlex.join(lists)}',
         '--extract-hook=rm -r "$1/guest"',
     ]

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from jitterlab.common.boot_id import boot_id
 from jitterlab.common.errors import LabError
-from jitterlab.common.files import read_text
+from jitterlab.common.files import read_text, sync_folder
 from jitterlab.common.messages.proof import ProbeCounts, Proof, Snapshot
 from jitterlab.common.messages.runner import JobTask, ProbeTask, RunnerPlan, Share, Task
 from jitterlab.common.quoting import harmless
@@ -37,6 +37,9 @@ class Runner:
         self.waiter = Waiter()
         self.spool = Spool(host.state)
         self.binary = toolchain.probe_path(host)
+        with contextlib.suppress(OSError), self.binary.open("rb") as file:
+            os.fsync(file.fileno())  # One that was just copied here must outlast a hang.
+            sync_folder(self.binary.parent)
         self.machine = proof.describe_machine()
         self.machine["emulated"] |= plan["emulated"]
         programs = {name for task in plan["tasks"] for name in task["programs"]}
