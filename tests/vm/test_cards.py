@@ -85,7 +85,7 @@ def receiving(guest):
 
 def threads(guest, prefix):
     """Class, priority and last CPU of the threads whose names start so."""
-    shown = guest.ssh(f"ps -o cls=,rtprio=,psr= $(pgrep -d, ^{prefix})")
+    shown = guest.ssh(f"ps -o cls=,rtprio=,psr= -p $(pgrep -d, ^{prefix})")
     return [tuple(line.split()) for line in shown.splitlines()]
 
 
@@ -178,11 +178,12 @@ def test_offload_is_refused_before_any_change(lab):
     assert [reason.partition(":")[0] for reason in obstacles] == ["qdisc.offload"]
 
 
-def test_playbooks_give_the_evidence_and_list_no_refusal_as_a_change(lab, tmp_path):
+def test_playbooks_give_the_evidence_and_list_no_refusal_as_a_change(lab, card, tmp_path):
     profile = write_profile(tmp_path, {"irq_cpu": 1, "nic.steering": "peer"})
     said = lab.playbook("provision", "--limit", "client", profile=profile).output
     assert "client: changed irq_cpu" in said
     assert not re.search(r"changed .*nic\.steering", said)
     verified = lab.playbook("verify", "--limit", "client")
     assert states(verified)["irq_cpu"] == "applied"
-    assert "a burst raised IRQ" in verified.output
+    # Over several queues the answers may scatter, so that no one interrupt follows the burst.
+    assert ("a burst raised IRQ" if card == "e1000e" else "all of the card's") in verified.output
