@@ -6,6 +6,7 @@ import pytest
 
 from jitterlab.store.record import read_records
 from support.lab import wait_for
+from support.tuning import write_profile
 
 pytestmark = [pytest.mark.vm, pytest.mark.timeout(1800)]
 
@@ -41,7 +42,7 @@ EXPERIMENT = """
 probe: {mode: cycle, period: 10ms}
 duration: 8s
 repeats: 2
-settings: {power.governor: performance, services.chore: stopped}
+profile: custom.yml
 """
 MEASURING = "ls /var/lib/jitterlab/state/spool/*/samples.bin && systemd-inhibit --list"
 
@@ -53,6 +54,7 @@ def test_services_stay_ours_through_a_hang_and_are_given_back(start_lab, static_
     as_found = ["configuring", "active", "active"]
     wait_for(lambda: guest.ssh(STATE, check=False).split() == as_found, "networkd", 30)
     (tmp_path / "loop.yml").write_text(EXPERIMENT)
+    write_profile(tmp_path, {"power.governor": "performance", "services.chore": "stopped"})
     options = {
         "experiment": tmp_path / "loop.yml",
         "campaign": "c",
