@@ -12,7 +12,10 @@ description:
 author: [The jitterlab maintainers (!UNKNOWN)]
 extends_documentation_fragment: [jitterlab.lab.host]
 attributes:
-  check_mode: {description: Nothing is updated., support: partial}
+  check_mode:
+    description: Whether it can run without changing the host.
+    details: Nothing is updated.
+    support: partial
   diff_mode: {description: The lists do not count as a change., support: none}
 """
 

@@ -11,7 +11,10 @@ description:
 author: [The jitterlab maintainers (!UNKNOWN)]
 extends_documentation_fragment: [jitterlab.lab.host]
 attributes:
-  check_mode: {description: Nothing is tried., support: partial}
+  check_mode:
+    description: Whether it can run without changing the host.
+    details: Nothing is tried.
+    support: partial
   diff_mode: {description: It leaves no change., support: none}
 options:
   context: {description: The host's test link., type: dict, default: {}}

@@ -6,7 +6,7 @@ import pytest
 
 from support.guests import running_lab
 from support.lab import BIN
-from support.tuning import states, write_profile
+from support.tuning import failure, states, write_profile
 
 pytestmark = pytest.mark.vm
 
@@ -71,3 +71,23 @@ def test_an_export_survives_a_reboot_and_passes_both_checks(tmp_path, form):
             guest.ssh("sh export/install.sh --remove")
             left = "grep skew /boot/grub/grub.cfg; find /etc /usr/local -name '*jitterlab*'"
             assert not guest.ssh(left, check=False)
+
+
+def test_tuneds_own_profile_is_a_level_beside_our_exports(tmp_path):
+    with running_lab(tmp_path, rt_installed=True, packages=["tuned"]) as lab:
+        guest = lab["client"]
+        guest.ssh("apt-get update -qq; apt-get install -qy --no-install-recommends tuned")
+        state = "tuned-adm active; ls /etc/tuned; cksum /etc/default/grub; uname -r"
+        guest.ssh("tuned-adm profile balanced")
+        first, unbooted = guest.ssh(state), write_profile(tmp_path, {"tuned": "realtime"})
+        refusal = failure(lab.playbook("provision", profile=unbooted, check=False))
+        assert "needs the boot arguments" in refusal
+        assert "isolcpus=managed_irq,domain,1" in refusal
+        assert guest.ssh(state) == first
+
+        lab.playbook("provision", profile="tuned-realtime", allow_reboot=True)
+        guest.reboot()
+        assert states(lab.playbook("verify"))["tuned"] == "applied"
+        assert guest.ssh("sysctl -n kernel.sched_rt_runtime_us vm.stat_interval") == "-1\n10\n"
+        lab.playbook("restore", allow_reboot=True)
+        assert guest.ssh(state) == first

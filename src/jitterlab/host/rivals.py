@@ -78,12 +78,18 @@ def in_the_way(settings: Collection[str]) -> list[str]:
         rival.name
         for rival in KNOWN
         if _is_installed(rival)
+        and rival.name not in settings  # The setting ``tuned`` puts it to work.
         and any(fnmatchcase(name, pattern) for pattern in _sets(rival) for name in settings)
     ]
 
 
 def tuned_profiles() -> list[str]:
     return (system.read("/etc/tuned/active_profile") or "").split()
+
+
+def installed_tuned_profiles() -> list[str]:
+    found = (path for folder in _TUNED_FOLDERS for path in system.glob(f"{folder}/*/tuned.conf"))
+    return sorted({path.split("/")[-2] for path in found})
 
 
 def _is_installed(rival: RivalTuner) -> bool:

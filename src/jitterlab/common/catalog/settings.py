@@ -77,6 +77,8 @@ SETTINGS = {setting.name: setting for setting in (
             KernelFile("/sys/devices/virtual/workqueue/cpumask", "cpu mask")),
     *SYSTEM,
     SERVICES,
+    Setting("tuned", "sysctl", values.Matching(r"[A-Za-z0-9][\w.-]*", "a TuneD profile's name"),
+            "Has TuneD apply [one of its own profiles](export.md#a-tuned-profile-as-a-level)"),
 
     Setting("shield", "cpuset", Switch(only=True),
             "Confines systemd's top-level cgroups, and so every login, service and load, to the "

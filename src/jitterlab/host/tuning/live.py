@@ -25,6 +25,7 @@ from jitterlab.host.tuning import (
     survey,
     sysctl,
     threads,
+    tuned,
 )
 from jitterlab.host.tuning.journal import Entry, Journal
 from jitterlab.host.tuning.knob import File, Knob, Unsupported, Want
@@ -32,7 +33,7 @@ from jitterlab.host.tuning.target import Target
 
 # In the order of applying: channels decide the queues, and resetting a card moves its interrupts.
 SECTIONS: dict[str, Callable[[Target], Iterator[Want]]] = {
-    "services": services.wants,
+    "services": lambda target: chain(services.wants(target), tuned.wants(target)),
     "nic": lambda target: chain(managers.wants(target), nic.wants(target)),
     "qdisc": qdisc.wants,
     "sysctl": sysctl.wants,
@@ -136,7 +137,7 @@ def _leftovers(journal: Journal, wanted: list[Want], *sections: str) -> list[str
 
 def _applied_in(setting: str) -> str:
     """Services belong to the sysctl role, but are stopped before anything else is turned."""
-    return "services" if setting.startswith(SERVICES) else section_of(setting)
+    return "services" if setting.startswith(SERVICES) or setting == "tuned" else section_of(setting)
 
 
 def _undo(journal: Journal, keys: list[str]) -> list[str]:
