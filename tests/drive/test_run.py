@@ -95,6 +95,14 @@ def test_ctrl_c_keeps_what_it_has_and_gives_no_pass(start, tmp_path, home):
     assert not (tmp_path / "data/incoming").exists()
 
 
+def test_the_playbook_finishes_if_the_command_is_killed(start, tmp_path):
+    process = start("--duration 1s --load idle", stdout=subprocess.DEVNULL)
+    wait_for((tmp_path / "data/incoming/c/controller.json").exists, "the playbook")
+    process.kill()
+    wait_for(lambda: not (tmp_path / "data/incoming").exists(), "its end")
+    assert [record.status for record in read_records(tmp_path / "data/raw/c")] == ["valid"]
+
+
 def test_noise_is_a_floor_and_never_passes(start, tmp_path):
     (tmp_path / "floor.yml").write_text("probe: {mode: noise, deadline: 1h}\ncount: 400")
     output = finish(start("floor.yml --max-miss-rate 0.5"), 3)

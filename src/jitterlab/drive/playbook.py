@@ -81,7 +81,17 @@ class Playbook:
         assert self._process.stdout
         with contextlib.suppress(BrokenPipeError), self._process.stdin as stdin:
             stdin.write((hosts.become_password or "").encode())
-        self._output, self._unread = self._process.stdout, b""
+        # Ansible hangs once nobody reads its output, and it should finish even if we are killed.
+        with self._process.stdout as printed:
+            self._relay = subprocess.Popen(
+                ["sh", "-c", "cat; cat >/dev/null"],
+                stdin=printed,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+        assert self._relay.stdout
+        self._output, self._unread = self._relay.stdout, b""
         self.pid = self._process.pid
 
     def fileno(self) -> int:
@@ -104,6 +114,8 @@ class Playbook:
             yield from self.read()
 
     def wait(self) -> int:
+        if self.ended:
+            self._relay.wait()
         return self._process.wait()
 
     def terminate(self) -> None:
