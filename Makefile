@@ -5,7 +5,9 @@ PYTEST_ARGS ?=
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH):/usr/sbin:/sbin
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo -H env "PATH=$(PATH)" PYTHONDONTWRITEBYTECODE=1)
-PYTEST_AS_ROOT := $(AS_ROOT) $(BIN)/pytest -p no:cacheprovider $(PYTEST_ARGS)
+# Guests and labs starve beside other tests, so these take turns.
+IN_TURN := flock --close .venv/tests.lock
+PYTEST_AS_ROOT := $(IN_TURN) $(AS_ROOT) $(BIN)/pytest -p no:cacheprovider $(PYTEST_ARGS)
 SCRIPTS := $(wildcard src/jitterlab/export/templates/*.sh) .ci/run setup/demo setup/python-packages setup/sanity setup/system-packages setup/with-sudo
 MAKEFLAGS += --no-print-directory
 
@@ -66,7 +68,7 @@ lint: setup-test
 do-test: lint
 	$(MAKE) -C responder test test-sanitize
 	$(MAKE) -s -j 2 -C responder test-cross
-	pytest -n 2 --dist worksteal -m "not vm and not lab" $(PYTEST_ARGS)
+	$(IN_TURN) pytest -n 2 --dist worksteal -m "not vm and not lab" $(PYTEST_ARGS)
 	$(PYTEST_AS_ROOT) -n 2 --dist worksteal -m "lab and not vm and not slow"
 
 do-test-slow: setup-test

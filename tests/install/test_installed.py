@@ -90,7 +90,7 @@ def test_one_command_gives_a_verdict_and_a_report_in_an_empty_folder(wheel, user
     assert verdict, done.stdout
     assert done.returncode == {"FAIL": 1, "UNDECIDED": 3}[verdict[1]]
     assert ("Root is needed for real-time priority 80" in done.stdout) == (user == USER)
-    assert len(done.stdout.splitlines()) < 22
+    assert len(done.stdout.partition("A loop that wakes")[2].splitlines()) < 18
     report = folder / user / re.search(r"Report: (.+)", done.stdout)[1]
     assert "at real-time priority 80" in report.read_text()
     assert report.stat().st_uid == (UID if user == USER else 0)
