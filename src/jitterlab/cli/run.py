@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import shlex
 import tempfile
@@ -100,7 +101,11 @@ def _say(line: str) -> None:
 
 
 def _load_the_report() -> None:
+    """Collecting among the plotting libraries' objects would cost a second, mostly at exit."""
+    gc.disable()
     importlib.import_module("jitterlab.report.page")
+    gc.freeze()
+    gc.enable()
 
 
 def _conclude(raw: Path, terms: dict[str, Any], report: Path) -> str:
