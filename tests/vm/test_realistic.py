@@ -24,7 +24,7 @@ PASSWORD = "lab"
 SERVICES = """
 systemctl is-active NetworkManager tuned ufw; systemctl list-unit-files --state=masked-runtime
 NetworkManager --print-config; nmcli -g GENERAL.DEVICE,GENERAL.NM-MANAGED device show eth1
-nmcli -g NAME,UUID connection | sort
+nmcli -g NAME,UUID connection | grep -v ^lo: | sort  # lo's is made anew at each boot.
 find /etc/NetworkManager /etc/tuned /boot/efi -type f | sort | xargs cksum; efibootmgr
 """
 
