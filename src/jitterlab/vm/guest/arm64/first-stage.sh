@@ -9,6 +9,8 @@ repack() {
 	dpkg-deb --fsys-tarfile "$1" |
 		(set -f && mmtarfilter $(sed -n 's/^path/--path/p' etc/dpkg/dpkg.cfg.d/lab-guest)) |
 		tar --extract --numeric-owner --one-top-level=package
+	# dpkg takes a package that is left with no file of its own to have disappeared.
+	install -D -m 644 /dev/null "package/usr/share/lab-guest/$(dpkg-deb --field "$1" Package)"
 	dpkg-deb --control "$1" package/DEBIAN
 	# apt would decode the %3a of an epoch and look for another file.
 	dpkg-deb --build -Zzstd -z1 package "srv/repository/$(basename "$1" | tr % _)" >/dev/null

@@ -13,8 +13,6 @@ dpkg --install --force-depends $(cat /root/essential)
 rm -f /etc/apt/sources.list.d/* /etc/apt/apt.conf.d/*mmdebstrap /etc/apt/apt.conf.d/70debconf
 echo 'deb [trusted=yes] file:/srv/repository ./' >/etc/apt/sources.list
 apt-get update --quiet
-# Packages that only hold others together were not among those laid out.
-apt-get install --yes --quiet --fix-broken -o Dpkg::Use-Pty=false
 # With its other keys there, even empty, openssh-server does not take minutes to make them.
 touch /etc/ssh/ssh_host_rsa_key /etc/ssh/ssh_host_ecdsa_key
 apt-get install --yes --quiet -o Dpkg::Use-Pty=false $(cat /root/packages)
