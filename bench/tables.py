@@ -35,7 +35,8 @@ def measure(folder: Path, rows: int) -> tuple[float, float]:
     rtt = chance.integers(20_000, 900_000, len(seq)) / 1000
     table = pa.table({"seq": seq, "time_s": seq / 1000, "rtt_us": rtt})
     csv.write_csv(table, path)
-    output = subprocess.check_output([sys.executable, "-c", _IMPORT, path, folder / str(rows)])
+    campaign = Path(tempfile.mkdtemp(dir=folder), "imported")  # One that has the file skips it.
+    output = subprocess.check_output([sys.executable, "-c", _IMPORT, path, campaign])
     seconds, peak_kib, lost = map(float, output.split())
     if lost != rows - len(seq):
         sys.exit(f"{lost:.0f} samples count as lost, not {rows - len(seq)}")
