@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any, Final
+from typing import Any, Final, NamedTuple
 
 from jitterlab.common.messages.proof import Proof
 from jitterlab.store.record import RunRecord
@@ -15,6 +15,16 @@ _HOW_IT_BOOTED = ("BOOT_IMAGE", "initrd", "panic", "jitterlab.trial")
 """Arguments that tell a trial boot from a later boot of the same system."""
 _NAMES_THE_HOST = ("root", "resume", "resume_offset", "ip", "BOOTIF", "nfsroot", "cryptdevice")
 _NAMES_THE_HOST_ENDINGS = ("uuid", "addr", "address", "serial", "hostname", ".lv", "machine_id")
+
+
+class _Groups(NamedTuple):
+    boot: str
+    host: str
+    other: str
+
+
+REMOVED_ARGUMENTS = _Groups("removed.boot", "removed.host", "removed")
+"""In a shared copy, each stands for the removed arguments of its group, and counts as they did."""
 
 
 def mismatches(proof: Proof) -> Iterator[str]:
@@ -74,7 +84,7 @@ class System:
         kernel, cmdline = observed.get("kernel") or {}, observed.get("cmdline")
         if isinstance(kernel, str):  # An imported file names only the release.
             kernel = {"release": kernel}
-        words = [w for w in (cmdline or "").split() if _argument_name(w) not in _HOW_IT_BOOTED]
+        words = [w for w in (cmdline or "").split() if argument_group(w) != REMOVED_ARGUMENTS.boot]
         program = proof.get("program")
         return System(
             host=proof.get("host"),
@@ -133,15 +143,18 @@ def system_differences(records: Sequence[RunRecord]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def _argument_name(word: str) -> str:
-    return word.partition("=")[0]
+def argument_group(word: str) -> str:
+    """Whether a boot argument may differ between boots, between hosts, or not at all."""
+    name = word.partition("=")[0]
+    if name in REMOVED_ARGUMENTS:
+        return name
+    if name in _HOW_IT_BOOTED:
+        return REMOVED_ARGUMENTS.boot
+    if name in _NAMES_THE_HOST or name.endswith(_NAMES_THE_HOST_ENDINGS):
+        return REMOVED_ARGUMENTS.host
+    return REMOVED_ARGUMENTS.other
 
 
 def _with(arguments: frozenset[str], same_host: bool) -> str:
-    words = sorted(word for word in arguments if same_host or not _names_the_host(word))
+    words = sorted(w for w in arguments if same_host or argument_group(w) != REMOVED_ARGUMENTS.host)
     return f"with {' '.join(words)}" if words else "without"
-
-
-def _names_the_host(word: str) -> bool:
-    name = _argument_name(word)
-    return name in _NAMES_THE_HOST or name.endswith(_NAMES_THE_HOST_ENDINGS)
