@@ -1,0 +1,1 @@
+"""Campaigns for other people: copies without private values, and the bundle that holds them."""
