@@ -167,6 +167,22 @@ def test_silva_on_planted_runs(study, tmp_path):
     assert here["raw mean"] == pytest.approx(101.84 * 1.02, abs=0.01)
 
 
+@pytest.mark.parametrize(
+    ("raw", "udp", "tcp", "verdict"),
+    [
+        (5, 9, 15, HOLDS),  # Threefold, but fewer microseconds than the paper's 13.
+        (140, 145, 154, HOLDS),  # More microseconds, but a smaller share.
+        (20, 30, 60, FAILS),
+        (20, 60, 22, FAILS),
+        (140, 150, 190, FAILS),
+    ],
+)
+def test_no_gap_below_the_papers_fails_matters_little(study, tmp_path, raw, udp, tcp, verdict):
+    levels = {"raw": raw, "udp": udp, "tcp": tcp}
+    runs = planted(tmp_path, "silva2010-local", lambda f, r: flat(levels[f["transport"]], r))
+    assert verdicts(study("silva2010", runs).on_measured)["little-on-fast"] == verdict
+
+
 def test_a_veths_speed_gives_no_stack_time(study, tmp_path):
     found = study("silva2010", planted(tmp_path, "silva2010-local", silva, link={"speed": "10000"}))
     assert verdicts(found.on_measured) == {"order": HOLDS, "little-on-fast": HOLDS}

@@ -12,6 +12,7 @@ from jitterlab.studies.sheet import Sheet, UntestableError
 from jitterlab.studies.silva2010.cells import DIRECT, RT, SIZES, STOCK, TRANSPORTS, UNMANAGED
 
 _SLOW_FROM_US = 150  # The least raw round trip: 101 us on the paper's PCs and 214 on its board.
+_PAPER_ROUND_TRIP_US = 100
 _NO_RATE = "stack time is undefined on a link with no real rate"
 
 
@@ -29,13 +30,29 @@ def _linux_places(sheet: Sheet) -> list[dict[str, str]]:
     return places
 
 
-def _cost(over: str, under: str, sheet: Sheet, speed: str | None = None) -> pd.Series[float]:
+def _means(sheet: Sheet, speed: str | None, *transports: str) -> list[pd.Series[float]]:
+    """Each transport's mean over the payloads, on the first system of that speed."""
     for place in _linux_places(sheet):
         means = partial(sheet.get, "mean", system=place["system"], link=place["link"])
         slow = means(transport="raw", size=SIZES[0]).median() >= _SLOW_FROM_US
         if speed in (None, "slow" if slow else "fast"):
-            return means(transport=over, size=SIZES) / means(transport=under, size=SIZES)
+            return [means(transport=transport, size=SIZES) for transport in transports]
     raise UntestableError(f"no system is {speed}; slow is a raw round trip from {_SLOW_FROM_US} us")
+
+
+def _cost(over: str, under: str, sheet: Sheet, speed: str | None = None) -> pd.Series[float]:
+    slower, faster = _means(sheet, speed, over, under)
+    return slower / faster
+
+
+def _gap_percent(sheet: Sheet) -> pd.Series[float]:
+    """A gap below the paper's must pass, be it in microseconds or as a share.
+
+    A plain ratio would fail the same gap on a machine or link that is faster than the paper's.
+    """
+    means = pd.concat(_means(sheet, "fast", *TRANSPORTS), axis=1).dropna()
+    fastest = means.min(axis=1)
+    return 100 * (means.max(axis=1) - fastest) / fastest.clip(lower=_PAPER_ROUND_TRIP_US)
 
 
 def _rt_effect(figure: str, sheet: Sheet) -> pd.Series[float]:
@@ -76,7 +93,15 @@ CLAIMS = [
     Claim(
         "little-on-fast",
         "On a fast CPU the socket type matters little",
-        [Check("mean, tcp / raw", partial(_cost, "tcp", "raw", speed="fast"), below=1.25)],
+        [
+            Check(
+                "slowest less fastest socket's mean, in % of the fastest "
+                f"or of {_PAPER_ROUND_TRIP_US} us if that is more",
+                _gap_percent,
+                below=25,
+                log=False,
+            )
+        ],
     ),
     Claim(
         "much-on-slow",
