@@ -1,6 +1,7 @@
 """Each study on the published tables, and on its experiments' cells with planted effects."""
 
 import csv
+import re
 import shutil
 from dataclasses import replace
 from functools import partial
@@ -11,12 +12,10 @@ import pytest
 
 from jitterlab import studies
 from jitterlab.errors import InputError
-from jitterlab.pipeline.results import execute_notebook
-from jitterlab.store.publish import publish_run
 from jitterlab.studies.claims import FAILS, HOLDS, INCONCLUSIVE, UNTESTABLE
-from jitterlab.studies.export import export
+from jitterlab.studies.export import write_paper
 from jitterlab.studies.reproduction import Reproduction
-from support.studies import planted
+from support.studies import planted, stored
 
 
 @pytest.fixture
@@ -250,19 +249,6 @@ def test_a_sweep_stands_beside_the_prose_but_never_beside_xdmas_figures(study, t
         assert sum(bar.get_height() for bar in found.draw(name).axes[1].patches) == 4
 
 
-def test_onarheims_notebook_runs(tmp_path, repo):
-    """It has no reference campaign, so ``dvc repro`` in a clone does not run it."""
-    campaign, out = tmp_path / "campaign", tmp_path / "executed.ipynb"
-    for name in ("onarheim2024-vm", "onarheim2024-cyclictest-vm", "onarheim2024-stressors-vm"):
-        for run in planted(tmp_path, name, onarheim, repeats=1, kind="emulated"):
-            publish_run(campaign, run.record, probe_file=run.path)
-    execute_notebook(repo / "notebooks/studies/onarheim2024.py", campaign, out)
-    executed = out.read_text()
-    assert executed.count('"image/png"') == 11  # The guests' sweep has no TCP.
-    assert "The timing is emulated" in executed
-    assert "no valid run" in studies.load("onarheim2024", None).verdicts().rows[0]["why"]
-
-
 @pytest.mark.parametrize(
     ("name", "times"),
     [
@@ -306,8 +292,11 @@ def test_a_users_words_stay_text_in_every_format(study, tmp_path):
     runs = planted(tmp_path, "gutierrez2018-local", gutierrez, repeats=1)[:1]
     runs[0].record.requested["profile"] = r"=1|<b>$\input{x}$_%"
     found = study("gutierrez2018", runs)
-    export(found, tmp_path / "out")
-    saved = {p.suffix: p.read_text() for p in tmp_path.glob("out/tables/other-profiles.*")}
+    write_paper("gutierrez2018", [stored(tmp_path / "<i>[a] #1", runs)], tmp_path / "out")
+    page = (tmp_path / "out/README.md").read_text()
+    assert not re.search(r"(?<!\\)<[bi]", page)
+    assert "(figures/%3Ci%3E%5Ba%5D%20%231/maxima.svg)" in page
+    saved = {p.suffix: p.read_text() for p in tmp_path.glob("out/tables/*/other-profiles.*")}
     assert next(csv.DictReader(saved[".csv"].splitlines()))["profile"].startswith("'=1")
     assert r"=1\|\<b\>\$" in saved[".md"]
     assert r"\$\textbackslash{}input\{x\}\$\_\%" in saved[".tex"]

@@ -8,7 +8,6 @@ import pytest
 from jitterlab import studies
 from jitterlab.studies import gutierrez2018
 from jitterlab.studies.claims import FAILS, HOLDS, INCONCLUSIVE, Check, Claim, judge
-from jitterlab.studies.export import export
 from jitterlab.studies.parameters import ClaimOptions
 from jitterlab.studies.reproduction import Reproduction
 from jitterlab.studies.sheet import Entry, Sheet
@@ -107,8 +106,8 @@ def test_a_discarded_attempt_withholds_holds_until_it_is_accepted(tmp_path, runs
     (tmp_path / "params.yaml").write_text("claims: {accept_discarded: true}")
     study, claim = bounds_stress(runs, tmp_path)
     assert claim.verdict == HOLDS
-    export(study, tmp_path / "out")
-    page = (tmp_path / "out/README.md").read_text()
+    assert "accept_discarded is set" in study.verdicts().note
+    page = study.account().as_markdown()
     assert "first-try (the link dropped)" in page
     assert "accept-discarded was given" in page
 

@@ -1,11 +1,13 @@
 """The shipped experiments' cells with planted samples, under the planner's own names."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from jitterlab.plan.planner import plan_experiment
+from jitterlab.store.publish import publish_run
 from jitterlab.store.run import open_probe_run
 from support.runs import PERIOD_NS, probe_records, write_probe_file
 
@@ -49,6 +51,18 @@ def planted(
             )
             runs.append(replace(run, record=record, campaign=experiment))
     return runs
+
+
+def stored(folder, runs):
+    """Planted runs as a campaign of their experiment, which asked for no more than they hold."""
+    for run in runs:
+        asked = run.record.requested
+        probe = {k: v for k, v in asked["probe"].items() if k not in ("count", "duration_ns")}
+        record = replace(run.record, requested=asked | {"probe": probe})
+        publish_run(folder, record, probe_file=run.path)
+    plan = {"format_version": 1, "experiment": runs[0].campaign}
+    (folder / "campaign.json").write_text(json.dumps(plan))
+    return folder
 
 
 def _run(path, mode, times_ns, absent):

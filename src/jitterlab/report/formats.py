@@ -77,10 +77,14 @@ def as_text(table: Table) -> str:
     return "".join("  ".join(row).rstrip() + "\n" for row in zip(*padded, strict=True))
 
 
+def markdown_text(words: str) -> str:
+    """Anyone's words, within a line of Markdown."""
+    return re.sub(r"([\\`*_\[\]<>|&$~])", r"\\\1", printable(words))
+
+
 def as_markdown(table: Table) -> str:
     def line(cells: Sequence[str]) -> str:
-        escaped = (re.sub(r"([\\`*_\[\]<>|&$~])", r"\\\1", printable(cell)) for cell in cells)
-        return "| " + " | ".join(escaped) + " |\n"
+        return "| " + " | ".join(map(markdown_text, cells)) + " |\n"
 
     rule = ["---:" if column.numeric else "---" for column in table.columns]
     return "".join(map(line, [table.titles, rule, *table.rows]))

@@ -47,11 +47,24 @@ class Check:
 
 
 @dataclass(frozen=True)
+class Bench:
+    """What it takes to test a claim."""
+
+    text: str
+    experiment: str
+
+
+@dataclass(frozen=True)
 class Claim:
     name: str
     text: str
     checks: Sequence[Check] = ()
-    needs: str = ""  # For a claim without checks: what this lab does not measure.
+    bench: Bench | None = None
+
+    @property
+    def is_variant(self) -> bool:
+        """Not the paper's claim, but its question with per-process tuning alone."""
+        return self.name.startswith("local-")
 
 
 @dataclass(frozen=True)
@@ -74,7 +87,7 @@ class Assessment:
     @property
     def reason(self) -> str:
         reasons = unique(f.reason for f in self.findings if f.verdict == self.verdict and f.reason)
-        return reasons[0] if reasons else self.claim.needs
+        return reasons[0] if reasons else ""
 
 
 def judge(claim: Claim, sheet: Sheet, options: ClaimOptions) -> Assessment:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import io
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import matplotlib
@@ -16,7 +16,7 @@ from matplotlib.patches import Rectangle
 
 from jitterlab.analysis.timeliness import together
 from jitterlab.report import deadlines, figures, plots
-from jitterlab.studies.measured import Group, caption
+from jitterlab.studies.measured import PUBLISHED, Group, caption
 
 MICROSECONDS = "\N{MICRO SIGN}s"
 _WIDTH_INCHES = 10
@@ -65,8 +65,14 @@ def panels(
     if groups:
         title, extra = f"{title}\n{_lacking(groups)}", extra + 0.2
     figure = Figure((_WIDTH_INCHES, 0.7 + extra + rows * height), layout="constrained")
+    figure.set_label("" if groups else PUBLISHED)
     figure.suptitle(title, x=0.01, ha="left", fontsize="large")
     return figure, list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
+
+
+def shows_runs(figure: Figure) -> bool:
+    """Whether a figure from ``panels`` has more than the published figures."""
+    return figure.get_label() != PUBLISHED
 
 
 def _lacking(groups: Sequence[Group]) -> str:
@@ -90,11 +96,11 @@ def legend_below(figure: Figure, columns: int = 5) -> None:
         figure.legend(handles.values(), handles, loc=place, ncols=columns, frameon=False)
 
 
-def histograms(ax: Axes, groups: Mapping[str, Group], order: Sequence[str]) -> None:
-    """Log-count histograms. A name keeps its colour from panel to panel."""
-    series = [
-        curve(group, name, plots.nth_colour(order.index(name))) for name, group in groups.items()
-    ]
+def histograms(
+    ax: Axes, groups: Mapping[str, Group], colours: Mapping[str, Any], among: Sequence[Group]
+) -> None:
+    """Log-count histograms, in the bins of a figure that shows all of ``among``."""
+    series = [binned_curve(group, name, among, colours[name]) for name, group in groups.items()]
     plots.draw_histogram(ax, series, list({group.metric for group in groups.values()}))
     if len(series) > 1 and (handles := ax.get_legend_handles_labels()[0]):
         labels = [f"{each.label}: {deadlines.note(each.timeliness)}" for each in series]
@@ -106,6 +112,19 @@ def histograms(ax: Axes, groups: Mapping[str, Group], order: Sequence[str]) -> N
 
 def curve(group: Group, name: str = "", shade: Any = None) -> plots.Curve:
     return plots.Curve(plots.literal(name), group.pooled, group.timeliness, shade)
+
+
+def binned_curve(group: Group, name: str, among: Sequence[Group], shade: Any = None) -> plots.Curve:
+    """A curve that spans all of ``among``, with empty ends, so that each gets the same bins.
+
+    In bins of its own, a narrow distribution would seem to hold fewer samples than a wide one.
+    """
+    own, filled = group.pooled, [g.pooled for g in among if len(g.pooled.values)]
+    if len(own.values):
+        low, high = min(each.values[0] for each in filled), max(each.values[-1] for each in filled)
+        values, counts = np.r_[low, own.values, high], np.r_[0, own.counts, 0]
+        own = replace(own, values=values, counts=counts, bin_ns=max(e.bin_ns for e in filled))
+    return replace(curve(group, name, shade), found=own)
 
 
 def bars(
@@ -160,6 +179,11 @@ def deadlines_of(groups: Sequence[Group], metric: str = "response") -> dict[floa
 
 def linear_deadlines(ax: Axes, which: str, groups: Sequence[Group]) -> None:
     plots.mark_linear(ax, which, [group.timeliness for group in groups])
+
+
+def one_count_scale(axes: Sequence[Axes], groups: Sequence[Group]) -> None:
+    """For histograms that share their y axis."""
+    axes[0].set_ylim(0.5, 2 * max(10, *(group.pooled.count or 0 for group in groups)))
 
 
 def one_time_scale(axes: Sequence[Axes], groups: Sequence[Group]) -> None:

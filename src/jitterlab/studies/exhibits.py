@@ -28,9 +28,10 @@ class Exhibit:
     def as_csv(self) -> str:
         return formats.as_csv([{k: self._rounded(v) for k, v in row.items()} for row in self.rows])
 
-    def as_markdown(self) -> str:
+    def as_markdown(self, titled: bool = True) -> str:
+        title = f"**{self.title}**\n\n" if titled else ""
         note = f"\n{self.note}\n" if self.note else ""
-        return f"**{self.title}**\n\n{formats.as_markdown(self._table())}{note}"
+        return f"{title}{formats.as_markdown(self._table())}{note}"
 
     def as_latex(self) -> str:
         comments = "".join(f"% {text}\n" for text in (self.title, self.note) if text)

@@ -1,8 +1,9 @@
-"""The page that links the results of the reference campaigns."""
+"""The page that leads to each paper's."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from urllib.parse import quote
 
@@ -11,22 +12,25 @@ from jitterlab.common.files import read_json
 _HEADING = """\
 # Results
 
-The [studies](../../docs/studies.md) on the [reference campaigns](../README.md). Each page \
-has the verdicts, their evidence, and the paper's tables beside the measured ones. \
-[`dvc repro`](../../docs/dvc.md) writes these pages, and the figures and notebooks beside them.
-
-The numbers count claims. Emulated timing gets no verdict.
-
-| Campaign | Timing | Holds | Does not hold | Inconclusive | Not testable here |
-|---|---|---:|---:|---:|---:|
+Each paper's page has its findings, its figures, and what another bench would test. \
+`dvc repro` writes them from the campaigns in `data/raw`.
 """
+_FIGURE = re.compile(r"^(!\[.*\])\((figures/.*)\)$", re.MULTILINE)
 
 
 def index_page(folders: Iterable[Path]) -> str:
-    """``folders`` are what ``export`` wrote, each inside its campaign's results."""
-    lines = []
-    for folder in folders:
-        name, metrics = quote(folder.parent.name), read_json(folder / "metrics.json")
-        cells = [f"[{name}]({name}/{folder.name}/README.md)", metrics["timing"]]
-        lines.append(f"| {' | '.join([*cells, *map(str, metrics['claims'].values())])} |\n")
-    return _HEADING + "".join(lines)
+    """``folders`` are what ``write_paper`` wrote, each as ``studies/PAPER`` beside this page."""
+    return _HEADING + "".join(f"\n{block}\n" for folder in folders for block in _blocks(folder))
+
+
+def _blocks(folder: Path) -> Iterator[str]:
+    """A page's question, summary, verdicts and first figure."""
+    text = (folder / "README.md").read_text(encoding="utf-8")
+    place = f"studies/{quote(folder.name)}"
+    title, summary, _ = text.split("\n\n", 2)
+    yield f"## [{title.removeprefix('# ')}]({place}/README.md)"
+    yield f"`{folder.name}`. {summary}"
+    if findings := read_json(folder / "tables" / "findings.json"):
+        yield "\n".join(f"- **{verdict}**: {claim}" for claim, verdict in findings.items())
+    if figure := _FIGURE.search(text):
+        yield f"{figure[1]}({place}/{figure[2]})"

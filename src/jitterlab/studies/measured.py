@@ -14,6 +14,7 @@ from jitterlab.analysis.platform_stalls import PlatformStalls, platform_stalls
 from jitterlab.analysis.summary import microseconds
 from jitterlab.analysis.timeliness import Timeliness, timeliness
 from jitterlab.common.units import SECOND_NS
+from jitterlab.report.wording import counted
 from jitterlab.store.record import RunRecord
 from jitterlab.store.run import Run
 from jitterlab.studies.account import never_tried
@@ -40,7 +41,13 @@ class Group:
 
     @cached_property
     def platform(self) -> PlatformStalls | None:
-        return platform_stalls(self.runs)
+        """None for emulated timing, where everything is the platform's."""
+        return None if self.source == EMULATED else platform_stalls(self.runs)
+
+    @property
+    def stalled(self) -> bool:
+        """Whether the platform's own stalls make the tail."""
+        return bool(self.platform and self.platform.accounts_for_tail)
 
     @property
     def longest_gap_us(self) -> float | None:
@@ -110,6 +117,12 @@ class Measured:
         """The cells with kernel accounting on the server."""
         return [group for group in self._accounted.values() if matches(group.conditions, where)]
 
+    @property
+    def places(self) -> set[tuple[bool, Key]]:
+        """Each cell's conditions, and whether it was traced."""
+        groups = (*self._groups.values(), *self._accounted.values())
+        return {(bool(_trace(group.runs[0])), key_of(group.conditions)) for group in groups}
+
     def find(self, **conditions: Any) -> Group | None:
         return self._groups.get(key_of(conditions))
 
@@ -134,7 +147,7 @@ def source_of(groups: Sequence[Group]) -> str:
 
 
 def caption(groups: Sequence[Group]) -> str:
-    """What must stand beside measured figures: their origin, length and any scaled load."""
+    """What must stand beside measured figures: their origin, length, scaled loads and stalls."""
     if not groups:
         return "no valid runs"
     origin = "EMULATED timing" if source_of(groups) == EMULATED else MEASURED
@@ -143,8 +156,11 @@ def caption(groups: Sequence[Group]) -> str:
     lengths = unique(group.length for group in groups)
     length = " or ".join([*lengths[:3], "others"] if len(lengths) > 3 else lengths)
     loads = (load_label(group.runs[0].record) for group in groups)
-    scaled = any("(" in label or "yoon-light" in label for label in loads)
-    return f"{origin}, {length} a cell" + (", scaled loads" if scaled else "")
+    scaled = any(mark in label for label in loads for mark in ("(", "yoon-light", "-diskless"))
+    text = f"{origin}, {length} a cell" + (", scaled loads" if scaled else "")
+    if stalled := sum(group.stalled for group in groups):
+        text += f"; PLATFORM STALLS make the tail in {stalled} of {counted(len(groups), 'cell')}"
+    return text
 
 
 def observed(record: RunRecord, *path: str) -> Any:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from statistics import fmean
 from typing import TypeVar
 
 from matplotlib.figure import Figure
 
-from jitterlab.analysis.cells import discarded, factor_label, ledger_notes
+from jitterlab.analysis.cells import any_emulated, discarded, factor_label, ledger_notes, unique
 from jitterlab.analysis.distribution import describe
 from jitterlab.errors import unknown_name
 from jitterlab.report.wording import counted
@@ -20,13 +22,17 @@ from jitterlab.studies.accounting import receive_entries
 from jitterlab.studies.claims import UNTESTABLE, Assessment, Finding, judge
 from jitterlab.studies.drawing import Picture, styled
 from jitterlab.studies.exhibits import Exhibit
-from jitterlab.studies.measured import EMULATED, Measured
+from jitterlab.studies.measured import EMULATED, MEASURED, PUBLISHED, Measured
 from jitterlab.studies.parameters import read_parameters
 from jitterlab.studies.published import read_published
 from jitterlab.studies.setup import setup_table
 from jitterlab.studies.sheet import Entry, Sheet
 from jitterlab.studies.study import Data, Study
 
+STALLED = "stalled"
+STANDINGS = (MEASURED, STALLED, EMULATED, PUBLISHED)
+"""What a campaign's timing is worth, the best first. Only the first decides a paper's claims."""
+_STALLED_SHARE = 0.1  # Of a campaign's cells. With fewer, only the tests of those cannot tell.
 _Made = TypeVar("_Made")
 
 
@@ -41,7 +47,7 @@ class Reproduction:
     def __init__(
         self, study: Study, runs: Sequence[Run], lab: Path, accept_discarded: bool = False
     ) -> None:
-        self.study = study
+        self.study, self._lab = study, lab
         self.parameters = read_parameters(lab)
         self.accept_discarded = accept_discarded or self.parameters.claims.accept_discarded
         self.data = Data(
@@ -50,9 +56,44 @@ class Reproduction:
             [row for row in read_published(lab, "stated") if row["study"] == study.name],
         )
 
+    def joined_with(self, others: Sequence[Reproduction]) -> Reproduction:
+        runs = [run for each in (self, *others) for run in each.data.measured.runs]
+        return Reproduction(self.study, runs, self._lab, self.accept_discarded)
+
+    @cached_property
+    def campaign_names(self) -> list[str]:
+        runs = self.data.measured.runs
+        return unique(run.ledger.name if run.ledger else run.path.name for run in runs)
+
+    @property
+    def name(self) -> str:
+        return ", ".join(self.campaign_names)
+
+    @cached_property
+    def standing(self) -> str:
+        """One of ``STANDINGS``."""
+        measured = self.data.measured
+        if not measured.runs:
+            return PUBLISHED
+        if any_emulated(measured.runs):
+            return EMULATED
+        stalled = [group.stalled for group in measured.select()]
+        return STALLED if any(stalled) and fmean(stalled) >= _STALLED_SHARE else MEASURED
+
+    @property
+    def why_undeciding(self) -> str | None:
+        if self.standing == EMULATED:
+            return "no: the timing is emulated"
+        if self.standing == STALLED:
+            return "no: the platform's stalls rule it"
+        return None if self.data.measured.select() else "no: it has no valid run of this study"
+
     def table(self, name: str) -> Exhibit | Absent:
         """One of the paper's tables, published beside measured. ``.frame`` is a DataFrame."""
-        return _named("table", name, self.study.tables)(self.data) or _absent(name)
+        table = _named("table", name, self.study.tables)(self.data)
+        if table and self.standing == STALLED:
+            return replace(table, title=f"{table.title} (PLATFORM STALLS rule this campaign)")
+        return table or _absent(name)
 
     def figure(self, name: str) -> Picture | Absent:
         """One of the paper's figures. ``.figure`` is matplotlib's."""
@@ -75,6 +116,9 @@ class Reproduction:
             }
             for paper, here in zip(self.on_published, self.on_measured, strict=True)
         ]
+        return Exhibit("Verdicts", rows, " ".join(self.verdict_notes()))
+
+    def verdict_notes(self) -> list[str]:
         notes = []
         if self.data.measured.source == EMULATED:
             notes.append("The timing is emulated, so no claim gets a verdict.")
@@ -82,7 +126,7 @@ class Reproduction:
             notes.append(f"The account names {counted(len(attempts), 'discarded attempt')}.")
         if self.accept_discarded:
             notes.append("accept_discarded is set.")
-        return Exhibit("Verdicts", rows, " ".join(notes))
+        return notes
 
     def account(self) -> Exhibit | Absent:
         """What the campaign lacks or threw away, and where the platform stalled it."""
@@ -104,8 +148,8 @@ class Reproduction:
                 "claim": here.claim.name,
                 "quantity": found.check.text,
                 "must be": found.check.wanted,
-                "published": _short(stated.value),
-                "measured": _short(found.value),
+                "published": short(stated.value),
+                "measured": short(found.value),
                 "taken from": _basis(found),
                 "interval": _span(found),
                 "repeats": found.repeats,
@@ -135,7 +179,13 @@ class Reproduction:
     @cached_property
     def on_measured(self) -> list[Assessment]:
         untried = self.data.measured.untried
-        return self._judged(Sheet(self._entries(), doubts=self._doubts, untried=untried))
+        entries = [*self.entries, *receive_entries(self.data.measured)]
+        return self._judged(Sheet(entries, doubts=self._doubts, untried=untried))
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        """The timing of each valid run."""
+        return list(self._entries())
 
     @cached_property
     def _doubts(self) -> list[str]:
@@ -161,7 +211,6 @@ class Reproduction:
                     platform=platform,
                     doubt=self.data.measured.doubt(group),
                 )
-        yield from receive_entries(self.data.measured)
 
 
 def _named(kind: str, name: str, makers: Mapping[str, _Made]) -> _Made:
@@ -174,7 +223,7 @@ def _absent(name: str) -> Absent:
     return Absent(f"This campaign has no valid runs that {name} could show.")
 
 
-def _short(value: float | None) -> str | None:
+def short(value: float | None) -> str | None:
     """Three significant digits, and all of a whole number's."""
     if value is None:
         return None
@@ -182,6 +231,16 @@ def _short(value: float | None) -> str | None:
         return f"{value:.1e}"
     decimals = 2 - math.floor(math.log10(abs(value))) if value else 0
     return f"{value:.{max(0, decimals)}f}"
+
+
+def measured_text(found: Finding) -> str | None:
+    """The value with its interval, which is always that over all repeats."""
+    if found.value is None:
+        return None
+    span = _span(found)
+    if found.on_worst:
+        return f"{short(found.value)} in the worst repeats" + (f" (all: {span})" if span else "")
+    return f"{short(found.value)} ({span})" if span else short(found.value)
 
 
 def _basis(found: Finding) -> str | None:
@@ -192,4 +251,4 @@ def _basis(found: Finding) -> str | None:
 
 def _span(found: Finding) -> str | None:
     """No quantity is negative, whatever a linear interval says."""
-    return found.interval and " to ".join(str(_short(max(0, end))) for end in found.interval)
+    return found.interval and " to ".join(str(short(max(0, end))) for end in found.interval)

@@ -28,11 +28,25 @@ class Data:
 
 
 @dataclass(frozen=True)
+class Section:
+    """A part of the paper's page. ``text`` says how to read it, whatever the data."""
+
+    heading: str
+    text: str
+    figures: Sequence[str] = ()
+    tables: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
 class Study:
     """A table or figure is None when the data has nothing for it."""
 
     name: str
     citation: str
+    question: str
+    method: str
+    sections: Sequence[Section]
+    columns: Sequence[str]  # The names of a cell's conditions, then of a run's figures.
     conditions_of: Callable[[RunRecord], Conditions | None]  # None: not a cell of this study.
     figures_of: Callable[[Sequence[Run], Distribution], Figures]
     published_entries: Callable[[Data], list[Entry]] | None  # None: the paper has no tables.
@@ -46,13 +60,16 @@ class Study:
 def study_in(
     package: str, *, citation: str, setup: Mapping[str, str], metric: str | None = None
 ) -> Study:
-    """The study made of a package's modules ``cells``, ``claims``, ``tables`` and ``figures``."""
-    cells, claims, tables, figures = (
-        import_module(f"{package}.{name}") for name in ("cells", "claims", "tables", "figures")
-    )
+    """The study made of a package's modules of the ``names`` below."""
+    names = ("cells", "claims", "tables", "figures", "outline")
+    cells, claims, tables, figures, outline = (import_module(f"{package}.{n}") for n in names)
     return Study(
         package.rpartition(".")[2],
         citation,
+        outline.QUESTION,
+        outline.METHOD,
+        outline.SECTIONS,
+        cells.COLUMNS,
         cells.conditions_of,
         cells.run_figures,
         getattr(cells, "published_entries", None),

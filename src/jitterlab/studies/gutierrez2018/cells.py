@@ -29,6 +29,7 @@ LOADS = {
     "rx-traffic": "d) traffic to the server",
 }
 DEADLINE_US = 1000
+COLUMNS = ("profile", "load", "baseline", "mean", "p99", "max", "misses")
 
 
 def conditions_of(record: RunRecord) -> Conditions | None:
@@ -36,7 +37,8 @@ def conditions_of(record: RunRecord) -> Conditions | None:
     mode = record.requested.get("probe", {}).get("mode")
     if mode not in ("ping", "cyclictest"):
         return None
-    return {"profile": profile, "load" if mode == "ping" else "baseline": load_name(record)}
+    load = load_name(record).removesuffix("-diskless")
+    return {"profile": profile, "load" if mode == "ping" else "baseline": load}
 
 
 def run_figures(runs: Sequence[Run], found: Distribution) -> Figures:

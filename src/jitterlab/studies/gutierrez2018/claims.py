@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from jitterlab.studies.claims import Check, Claim
+from jitterlab.studies.claims import Bench, Check, Claim
 from jitterlab.studies.gutierrez2018.cells import (
     AFFINITIES,
     DEADLINE_US,
@@ -25,6 +25,13 @@ from jitterlab.studies.sheet import Sheet
 _OVERLOAD = "rx-overload"
 _TRAFFIC = ["tx-traffic", "rx-traffic"]
 _SLOTS_TO_SEE_MISSES = 100_000  # The paper saw 29 in 1,200,000.
+_BOARDS = Bench(
+    "Two machines that boot a stock and an RT kernel, cards with several queues, a switch that "
+    "passes a VLAN, and a third host for traffic",
+    "gutierrez2018",
+)
+_TRACED = Bench("Those machines, with bpftrace on the server", "gutierrez2018-accounting")
+_LOCAL = Bench("Any Linux PC, as the local lab", "gutierrez2018-local")
 
 
 def _ratio(figure: str, over: str, under: str, load: Any, sheet: Sheet) -> pd.Series[float]:
@@ -65,6 +72,7 @@ CLAIMS = [
                 ceiling=True,
             ),
         ],
+        _BOARDS,
     ),
     Claim(
         "stock-faster-idle",
@@ -76,6 +84,7 @@ CLAIMS = [
                 below=1,
             )
         ],
+        _BOARDS,
     ),
     Claim(
         "priority-misses",
@@ -88,6 +97,7 @@ CLAIMS = [
                 log=False,
             )
         ],
+        _BOARDS,
     ),
     Claim(
         "affinity-mends",
@@ -105,6 +115,7 @@ CLAIMS = [
                 ceiling=True,
             ),
         ],
+        _BOARDS,
     ),
     Claim(
         "isolation-like-affinity",
@@ -118,6 +129,7 @@ CLAIMS = [
             )
             for figure, name, margin in [("mean", "mean", 1.25), ("max", "maximum", 1.5)]
         ],
+        _BOARDS,
     ),
     Claim(
         "overload-spikes",
@@ -130,6 +142,7 @@ CLAIMS = [
             )
             for profile in PROFILES
         ],
+        _BOARDS,
     ),
     Claim(
         "overload-ksoftirqd",
@@ -143,6 +156,7 @@ CLAIMS = [
             )
             for profile in PROFILES
         ],
+        _TRACED,
     ),
     Claim(
         "local-priority",
@@ -154,6 +168,7 @@ CLAIMS = [
                 below=0.5,
             )
         ],
+        _LOCAL,
     ),
     Claim(
         "local-traffic",
@@ -165,6 +180,7 @@ CLAIMS = [
                 above=1,
             )
         ],
+        _LOCAL,
     ),
     Claim(
         "local-pinning",
@@ -176,6 +192,7 @@ CLAIMS = [
                 below=1,
             )
         ],
+        _LOCAL,
     ),
     Claim(
         "local-overload",
@@ -187,5 +204,6 @@ CLAIMS = [
                 above=2,
             )
         ],
+        _LOCAL,
     ),
 ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 from matplotlib.figure import Figure
 
@@ -20,20 +21,30 @@ from jitterlab.studies.gutierrez2018.cells import (
 from jitterlab.studies.measured import PUBLISHED, Group
 from jitterlab.studies.study import Data
 
+_SHADES = (0, 1, 2, 3, 7, 9, 4, 5, 6, 8)  # Places in the palette. The local three differ most.
+
+
+def _colours(data: Data) -> dict[str, Any]:
+    """A profile has one colour in every figure."""
+    order = dict.fromkeys([*PROFILES, *LOCAL_PROFILES, *measured_profiles(data)])
+    return {name: plots.nth_colour(_SHADES[i % len(_SHADES)]) for i, name in enumerate(order)}
+
 
 def _histograms(data: Data) -> Figure | None:
     groups = [group for load in LOADS for group in data.measured.select(load=load)]
     if not groups:
         return None
-    figure, axes = drawing.panels("Fig. 3. Round-trip histograms", groups, 2, 2, 3.1, sharex=True)
+    heading = "Fig. 3. Round-trip histograms"
+    figure, axes = drawing.panels(heading, groups, 2, 2, 3.1, sharex=True, sharey=True)
     for ax, (load, title) in zip(axes, LOADS.items(), strict=True):
         found = {
             name: data.measured.find(profile=name, load=load) for name in measured_profiles(data)
         }
-        drawing.histograms(ax, {name: g for name, g in found.items() if g}, measured_profiles(data))
+        drawing.histograms(ax, {name: g for name, g in found.items() if g}, _colours(data), groups)
         ax.set_title(title)
-        ax.tick_params(labelbottom=True)
+        ax.tick_params(labelbottom=True, labelleft=True)
     drawing.one_time_scale(axes, groups)
+    drawing.one_count_scale(axes, groups)
     return figure
 
 
@@ -51,7 +62,7 @@ def _maxima(data: Data) -> Figure:
     ]
     for ax, (title, maxima, longest, profiles) in zip(axes, sides, strict=True):
         series = {name: [maxima.get((name, load)) for load in LOADS] for name in profiles}
-        colours = [plots.nth_colour(order.index(name)) for name in profiles]
+        colours = [_colours(data)[name] for name in profiles]
         gaps = {name: [longest.get((name, load)) for load in LOADS] for name in profiles}
         drawing.bars(ax, list(LOADS), series, colours, gaps)
         ax.set_title(title)

@@ -26,6 +26,18 @@ NAMES |= {"gpio": "GPIO", "pcie": "PCIe"}
 INTERRUPT, POLLING = "interrupt", "polling"
 UNMODIFIED, NO_THREAD = "unmodified", "IRQF_NO_THREAD"
 SWEEP_BOUND_US = 350
+COLUMNS: tuple[str, ...] = (
+    "transport",
+    "driver",
+    "wait",
+    "irq",
+    "cpu",
+    "migration",
+    "period",
+    "load",
+    "stressor",
+)
+COLUMNS += ("mean", "max")
 
 
 def conditions_of(record: RunRecord) -> Conditions | None:

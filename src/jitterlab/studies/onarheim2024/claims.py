@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from jitterlab.studies.claims import Check, Claim
+from jitterlab.studies.claims import Bench, Check, Claim
 from jitterlab.studies.onarheim2024.cells import (
     BEST,
     CPUS,
@@ -25,6 +25,15 @@ from jitterlab.studies.onarheim2024.cells import (
 from jitterlab.studies.sheet import Sheet, UntestableError
 
 _LEAST_STRESSORS = 20  # The fewest of which 95% leaves one out.
+_ETHERNET = Bench("An RT server with isolated CPUs, and a client on a cable", "onarheim2024")
+_SWEEP = Bench(
+    "That server and client, a minute for each stressor", "onarheim2024-stressors, onarheim2024"
+)
+_TIMER = Bench("One RT machine with isolated, tickless CPUs", "onarheim2024-cyclictest")
+_DEVICES = {
+    "gpio": Bench("Two boards joined by two GPIO wires", "onarheim2024-gpio"),
+    "pcie": Bench("An RT machine with a PCIe card that answers a doorbell", "onarheim2024-pcie"),
+}
 
 
 def _matrix(sheet: Sheet, transport: str) -> dict[str, Any]:
@@ -49,7 +58,7 @@ def _best_claim(transport: str) -> Claim:
         for other in PLACEMENTS[:-1]
     ]
     text = f"For {NAMES[transport]}, interrupt and responder are best both on isolated CPUs"
-    return Claim(f"{transport}-isolated-best", text, checks)
+    return Claim(f"{transport}-isolated-best", text, checks, _ETHERNET)
 
 
 def _loaded(loads: Sequence[str]) -> list[str]:
@@ -146,7 +155,12 @@ def _polling_claim(name: str, transport: str) -> Claim:
         Check(f"{text}, polling / interrupt", partial(ratio, of), below=1)
         for text, of in texts.items()
     ]
-    return Claim(name, f"For {NAMES[transport]}, polling is steadier than interrupts", checks)
+    return Claim(
+        name,
+        f"For {NAMES[transport]}, polling is steadier than interrupts",
+        checks,
+        _DEVICES[transport],
+    )
 
 
 def _by_transport(text: str, quantity: Any) -> list[Check]:
@@ -167,21 +181,25 @@ CLAIMS = [
             )
             for migration in ("on", "off")
         ],
+        _TIMER,
     ),
     Claim(
         "tickless-gpio-slower",
         "When idle, GPIO wakes a tickless CPU more slowly",
         [Check("idle maximum by interrupt, isolated / housekeeping", _tickless_gpio, above=1)],
+        _DEVICES["gpio"],
     ),
     Claim(
         "no-thread-helps",
         "Under load, IRQF_NO_THREAD shortens GPIO's highest round trip",
         [Check("maximum by interrupt, IRQF_NO_THREAD / unmodified", _no_thread, below=1)],
+        _DEVICES["gpio"],
     ),
     Claim(
         "isolation-not-total",
         "Isolation is never total: load on the other CPUs shows",
         _by_transport("maximum with both isolated, the median load / idle", _leak),
+        _ETHERNET,
     ),
     Claim(
         "migration-off-helps",
@@ -190,11 +208,13 @@ CLAIMS = [
             Check(f"maximum wake-up, off / on, {cpu}", partial(_migration_off, cpu), below=1)
             for cpu in CPUS
         ],
+        _TIMER,
     ),
     Claim(
         "period-over-load",
         "The mean depends more on the period than on the load",
         _by_transport("highest / lowest mean, by period over by load", _period_over_load),
+        _ETHERNET,
     ),
     _polling_claim("polling-steadier", "gpio"),
     _polling_claim("pcie-polling-steadier", "pcie"),
@@ -202,6 +222,7 @@ CLAIMS = [
         "stressors-worse-than-h4",
         "Over half of the stressors are worse for UDP than h4",
         [Check("share with a maximum above h4's", partial(_share_above, "h4"), 0.5, log=False)],
+        _SWEEP,
     ),
     Claim(
         "stressors-under-350",
@@ -215,5 +236,6 @@ CLAIMS = [
                 ceiling=True,
             )
         ],
+        _SWEEP,
     ),
 ]

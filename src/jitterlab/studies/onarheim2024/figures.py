@@ -173,14 +173,13 @@ def _sweep(number: int, transport: str, data: Data, **wait: str) -> Figure | Non
     lead = "As " if transport == "pcie" else ""
     what = " by ".join([NAMES[transport], *wait.values()])
     title = f"{lead}Fig. 4.{number}. {what} against {len(groups)} stressors"
-    figure, axes = drawing.panels(title, groups, 1, 2, 2.6)
-    for ax, name in zip(axes, ("mean", "max"), strict=True):
-        times = [stalled_max_us(g) if name == "max" else time_us(g, name) for g in groups]
-        values = np.array(times, float)
-        low, high = np.nanmin(values), np.nanmax(values)
-        plots.time_scale(ax, "x", low, high)
-        spaced = np.geomspace if ax.get_xscale() == "log" else np.linspace
-        edges = list(spaced(low * 0.99, high * 1.01, 31))
+    figure, axes = drawing.panels(title, groups, 1, 2, 2.6, sharex=True, sharey=True)
+    times = np.array([(time_us(g, "mean"), stalled_max_us(g)) for g in groups], float).T
+    low, high = np.nanmin(times), np.nanmax(times)
+    plots.time_scale(axes[0], "x", low, high)
+    spaced = np.geomspace if axes[0].get_xscale() == "log" else np.linspace
+    edges = list(spaced(low * 0.99, high * 1.01, 41))
+    for ax, name, values in zip(axes, ("mean", "max"), times, strict=True):
         ax.hist(values, edges, color=plots.nth_colour(0), linewidth=0)
         drawing.linear_deadlines(ax, "x", groups)
         what = "highest round trip or gap" if name == "max" else "mean round trip"

@@ -27,6 +27,7 @@ SIZES = [46, 64, 128, 256, 512, 1024, 1500]
 STOCK, RT, AS_FOUND, UNMANAGED = "stock", "rt", "as-found", "unmanaged"
 DIRECT = "direct"
 PAPER_SYSTEMS = {STOCK: "ubuntu", RT: "ubuntu-rt", AS_FOUND: "embedded-linux", UNMANAGED: "qnx"}
+COLUMNS = ("system", "link", "transport", "size", "min", "mean", "sd", "max")
 WIRE_MODELS = {"paper": EXTENDED_FRAME, "real": LEAST_FRAME}
 
 

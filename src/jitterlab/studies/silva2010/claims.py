@@ -7,13 +7,15 @@ from typing import Any
 
 import pandas as pd
 
-from jitterlab.studies.claims import Check, Claim
+from jitterlab.studies.claims import Bench, Check, Claim
 from jitterlab.studies.sheet import Sheet, UntestableError
 from jitterlab.studies.silva2010.cells import DIRECT, RT, SIZES, STOCK, TRANSPORTS, UNMANAGED
 
 _SLOW_FROM_US = 150  # The least raw round trip: 101 us on the paper's PCs and 214 on its board.
 _PAPER_ROUND_TRIP_US = 100
 _NO_RATE = "stack time is undefined on a link with no real rate"
+_PCS = Bench("Two PCs on a direct cable, which boot a stock and an RT kernel", "silva2010")
+_BOARD = Bench(f"A board whose raw round trip takes {_SLOW_FROM_US} us or more", "silva2010")
 
 
 def _place(sheet: Sheet, system: str) -> dict[str, str]:
@@ -77,7 +79,7 @@ def _stack_claim(model: str, frames: str) -> Claim:
         for size in SIZES
     ]
     return Claim(
-        f"stack-{model}-wire", f"The stack takes about ten times the wire, {frames}", checks
+        f"stack-{model}-wire", f"The stack takes about ten times the wire, {frames}", checks, _PCS
     )
 
 
@@ -89,6 +91,7 @@ CLAIMS = [
             Check(f"mean over the payloads, {over} / {under}", partial(_cost, over, under), above=1)
             for over, under in [("udp", "raw"), ("tcp", "udp")]
         ],
+        _PCS,
     ),
     Claim(
         "little-on-fast",
@@ -102,11 +105,13 @@ CLAIMS = [
                 log=False,
             )
         ],
+        _PCS,
     ),
     Claim(
         "much-on-slow",
         "On a slow CPU the socket type matters much",
         [Check("mean, tcp / raw", partial(_cost, "tcp", "raw", speed="slow"), above=1.5)],
+        _BOARD,
     ),
     Claim(
         "rt-steadier",
@@ -116,6 +121,7 @@ CLAIMS = [
             Check("standard deviation, rt / stock", partial(_rt_effect, "sd"), below=1),
             Check("highest maximum, rt / stock", partial(_rt_effect, "max"), below=1),
         ],
+        _PCS,
     ),
     _stack_claim("paper", "with the paper's 512-byte least frame"),
     _stack_claim("real", "with full duplex's 64-byte least frame"),

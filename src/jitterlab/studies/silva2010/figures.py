@@ -41,14 +41,15 @@ def _delays(number: int, kind: str, data: Data) -> Figure:
     titles = unique(grid.title for grid in grids)
     groups = groups_of(data, kind)
     title = f"Fig. {number}. Mean round trip by payload"
-    figure, axes = drawing.panels(title, groups, 1, len(titles), 3.2 if groups else 2.4)
+    figure, axes = drawing.panels(
+        title, groups, 1, len(titles), 3.2 if groups else 2.4, sharey=True
+    )
     for grid in grids:
         _curves(axes[titles.index(grid.title)], grid, "mean", "-" if grid.link == DIRECT else "--")
     for ax in axes[1:]:  # The first is the paper's, which has no deadline.
         drawing.linear_deadlines(ax, "y", groups)
-    for ax in axes:
-        ax.set_ylabel(f"round trip ({drawing.MICROSECONDS})")
-        ax.set_ylim(0, ax.get_ylim()[1] * 1.1)
+    axes[0].set_ylabel(f"round trip ({drawing.MICROSECONDS})")
+    axes[0].set_ylim(0, axes[0].get_ylim()[1] * 1.1)
     drawing.legend_below(figure, columns=6)
     return figure
 

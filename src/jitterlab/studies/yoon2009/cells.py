@@ -27,6 +27,7 @@ _TUNING_OF = {f"yoon-{tuning}": tuning for tuning in TUNINGS} | {
 }
 IDLE, LOADED = "idle", "loaded"
 _TAILS = (99, 99.9)
+COLUMNS = ("tuning", "load", "mean", "p99", "p99.9", "max", "reaction")
 PERIOD_NS = 1_000_000
 _LEAST_EXCESS_US = 0.01  # The last digit of the paper's tables. A ratio needs more than zero.
 

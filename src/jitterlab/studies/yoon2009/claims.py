@@ -7,9 +7,15 @@ from typing import Any
 
 import pandas as pd
 
-from jitterlab.studies.claims import Check, Claim
+from jitterlab.studies.claims import Bench, Check, Claim
 from jitterlab.studies.sheet import Sheet
 from jitterlab.studies.yoon2009.cells import IDLE, LOADED, PERIOD_NS, PINNED, PINNED_SPIN, TUNINGS
+
+_SHIELDED = Bench(
+    "A machine with an RT kernel and a CPU to shield, and a second that plays the devices",
+    "yoon2009",
+)
+_LOCAL = Bench("Any Linux PC, as the local lab", "yoon2009-local")
 
 
 def _ratio(figure: str, over: Any, under: Any, load: str, sheet: Sheet) -> pd.Series[float]:
@@ -42,21 +48,25 @@ CLAIMS = [
                 above=PERIOD_NS / 1000,
             )
         ],
+        _SHIELDED,
     ),
     Claim(
         "priority-helps",
         "Priority at least halves the tail, and gives more than locking",
         [_cuts("p99", "P", "none", below=0.5), _cuts("p99", "P", "M")],
+        _SHIELDED,
     ),
     Claim(
         "priority-most",
         "Priority gives the most: more than shielding, too",
         [_cuts("p99", "P", "M"), _cuts("p99", "P", "C")],
+        _SHIELDED,
     ),
     Claim(
         "shielding-cuts-tail",
         "On top of priority, shielding cuts the tail further",
         [_cuts("max", "PC", "P"), _cuts("max", "PMC", "PM")],
+        _SHIELDED,
     ),
     Claim(
         "locking-little",
@@ -69,8 +79,9 @@ CLAIMS = [
                 below=2,
             )
         ],
+        _SHIELDED,
     ),
-    Claim("spinning-best", "Spinning is best", _spin_checks("PMCS", list(TUNINGS[:-1]))),
+    Claim("spinning-best", "Spinning is best", _spin_checks("PMCS", list(TUNINGS[:-1])), _SHIELDED),
     Claim(
         "reaction",
         "A reaction takes 3 to 4 cycles",
@@ -83,15 +94,18 @@ CLAIMS = [
             )
             for load in (IDLE, LOADED)
         ],
+        _SHIELDED,
     ),
     Claim(
         "local-pinning",
         "Per-process variant: pinning without a shield cuts the tail further",
         [_cuts("max", PINNED, "PM")],
+        _LOCAL,
     ),
     Claim(
         "local-spinning",
         "Per-process variant: spinning is best without a shield too",
         _spin_checks(PINNED_SPIN, ["none", "M", "P", "PM", PINNED]),
+        _LOCAL,
     ),
 ]

@@ -19,17 +19,15 @@ def _distribution(number: int, load: str, data: Data) -> Figure | None:
     if not groups:
         return None
     title = f"Figure {number}. Distribution of control periods, {load}"
-    rows = -(-len(groups) // 3)
-    figure, axes = drawing.panels(
-        title, list(groups.values()), rows, 3, 2.1, sharex=True, sharey=True
-    )
+    cells, rows = list(groups.values()), -(-len(groups) // 3)
+    figure, axes = drawing.panels(title, cells, rows, 3, 2.1, sharex=True, sharey=True)
     for ax, (tuning, group) in zip(axes, groups.items(), strict=False):
-        plots.draw_histogram(ax, [drawing.curve(group, tuning)], [group.metric])
+        plots.draw_histogram(ax, [drawing.binned_curve(group, tuning, cells)], [group.metric])
         ax.set_title("", loc="right")
         ax.set_title(f"{tuning}\n{deadlines.missing_text(group.timeliness)}", fontsize="small")
         ax.tick_params(labelbottom=True)
-    drawing.one_time_scale(axes, list(groups.values()))
-    axes[0].set_ylim(0.5, 2 * max(10, *(group.pooled.count or 0 for group in groups.values())))
+    drawing.one_time_scale(axes, cells)
+    drawing.one_count_scale(axes, cells)
     for ax in axes[len(groups) :]:
         ax.remove()
     return figure
