@@ -15,102 +15,109 @@
 # communications*, arXiv:1808.10821. They sent 500 bytes every millisecond between two boards, on a
 # stock kernel and under three tunings of an RT kernel.
 #
-# Set `campaign` to a campaign of this study, relative to this folder. `dvc repro` runs the
-# notebook once for each.
+# `campaign` is a campaign, a list of them, or a folder from which this paper's are picked. What the
+# text says of the reference campaigns need not be true of yours.
 
 # %%
+import seaborn as sns
+
 from jitterlab import studies
 
 # %% tags=["parameters"]
-campaign = "../../data/raw/reference-gutierrez2018-local"
+campaign = "../../data/raw"
 
 # %%
-study = studies.load("gutierrez2018", campaign, lab="../..")
+paper = studies.load_paper("gutierrez2018", campaign, lab="../..")
+paper.campaigns()
 
 # %% [markdown]
-# ## Tables I to IV
+# ## Findings
 #
-# Read `source` first: an `emulated` row shows that the cell ran, and says nothing about timing. A
-# maximum grows with the length of the run.
+# A claim holds if the interval over the repeats lies inside the bounds in all its tests, and does
+# not hold if one lies outside. The paper's own claims compare kernels and placed interrupts. The
+# local lab can change neither, so it answers variants that tune only the process.
 
 # %%
-study.table("table-1")
-
-# %%
-study.table("table-2")
-
-# %%
-study.table("table-3")
-
-# %%
-study.table("table-4")
+paper.findings()
 
 # %% [markdown]
-# The local lab cannot change the kernel or move interrupts, so it has profiles of its own.
-
-# %%
-study.table("other-profiles")
-
-# %%
-study.figure("maxima")
-
-# %% [markdown]
-# ## The baseline
+# ## The worst case
 #
-# The worst wake-up of cyclictest, with no network in the path.
-
-# %%
-study.table("baseline")
-
-# %% [markdown]
-# ## Figure 3: histograms
+# On the left, each of the paper's steps removes one cause. The RT kernel brings `stress` from 47 ms
+# to 0.6 ms, but traffic from the client still breaks the deadline, since all packets share one
+# interrupt. Only a queue and a CPU of its own bring every bar under the line.
 #
-# The paper's samples are not published, so only this campaign's are drawn.
+# On the right, read the stars before the bars. A round trip is timed from when the request left, so
+# a client that wakes late still reports a short one. The star counts from when the request was due.
 
 # %%
-study.figure("figure-3")
+paper.figures("maxima")
+
+# %%
+paper.tables("table-1", "table-2", "table-3", "table-4", "other-profiles", "baseline")
 
 # %% [markdown]
-# ## Figure 4: over time
+# ## Is a difference more than the scatter between repeats?
+#
+# The paper ran each cell once. Below, each dot is one run: where the dots of two profiles overlap,
+# one run of each could have ranked them either way. This is plain pandas and seaborn. Change
+# `"p99"` to `"max"`, and see how much wider the dots spread.
+
+# %%
+runs = paper.runs().query("timing == 'measured'").dropna(subset="load")
+ax = sns.stripplot(runs, x="p99", y="load", hue="profile", dodge=True, jitter=False, log_scale=True)
+ax.set_xlabel(f"{ax.get_xlabel()} of the round trip (µs)")
+runs.groupby(["load", "profile"])[["mean", "p99", "max"]].median().round()
+
+# %% [markdown]
+# ## The distributions
+#
+# The panels share their bins, so heights compare. A tuning can move the peak, which is the usual
+# cost of the path, or thin the tail, which is waiting for a CPU. Only the second helps a deadline.
+
+# %%
+paper.figures("figure-3")
+
+# %% [markdown]
+# ## When the platform makes the tail
+#
+# `reference-gutierrez2018-stalled` has the same cells with a `stress` that writes to the disk. The
+# hypervisor then stops the whole machine for about 12 ms in every 100 ms, and no priority inside it
+# helps. In panel b the pinned profile has the narrowest curve only because its stalls became
+# skipped slots, of which it has 11%. Such a campaign decides no claim.
+
+# %%
+paper.figures("figure-3", timing="stalled")
+
+# %% [markdown]
+# ## Periodic interference
 #
 # The paper traced a recurring delay to the server's 10 ms scheduler tick. Here each idle run's
-# spectrum is searched for a line that stands out.
+# spectrum is searched for a line that stands out. Believe an interval that the repeats agree on, or
+# that divides the kernel's tick.
 
 # %%
-study.figure("figure-4")
+paper.figures("figure-4")
 
 # %%
-study.table("interference")
+paper.tables("interference")
 
 # %% [markdown]
 # ## Receive work and ksoftirqd
 #
-# At 200 Mbit/s the paper saw the traffic handled by `ksoftirqd`, an ordinary task that anything can
-# preempt. This table needs a campaign of `gutierrez2018-accounting`, and gives that thread's share
-# of the time in the `NET_RX` softirq.
+# At 200 Mbit/s the paper saw the traffic handled by `ksoftirqd`, an ordinary task that any
+# real-time one can preempt, so that the probe's packet waits with the rest. The table gives that
+# thread's share of the time in the `NET_RX` softirq. The reference guests get a hundredth of that
+# traffic, so they show the method and cannot test the claim.
 
 # %%
-study.table("ksoftirqd")
+paper.tables("ksoftirqd")
 
 # %% [markdown]
-# ## The claims
-#
-# Each test runs first on the published tables, then on this campaign. A claim holds if the
-# interval over the repeats lies inside the bounds for all its tests, and does not hold if one lies
-# outside.
+# ## What another bench would test
 
 # %%
-study.verdicts()
-
-# %% [markdown]
-# A test of a maximum takes each cell's worst repeat, stalls included. No claim holds while runs
-# are missing, mixed or discarded, and none is decided on cells whose tail the platform made.
-
-# %%
-study.account()
-
-# %%
-study.evidence()
+paper.untested()
 
 # %% [markdown]
 # ## How this lab differs
@@ -123,7 +130,7 @@ study.evidence()
 #   process can be tuned.
 
 # %%
-study.setup()
+paper.accounts()
 
 # %% [markdown]
 # ## Where the paper contradicts itself

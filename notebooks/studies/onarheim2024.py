@@ -12,214 +12,149 @@
 # # Do isolated CPUs protect an Ethernet, GPIO or PCIe responder from load?
 #
 # Onarheim, *Using the Linux Kernel PREEMPT_RT Patch in Mixed-Criticality Systems*, MSc thesis,
-# University of South-Eastern Norway, 2024. Its results are charts, so only the figures in its
-# prose can be compared.
+# University of South-Eastern Norway, 2024. Its results are charts, so only the figures in its prose
+# can be compared.
 #
-# The experiments are `onarheim2024` (Ethernet), `onarheim2024-gpio` and `onarheim2024-pcie`, each
-# with a sweep named `-stressors`, and `onarheim2024-cyclictest`. `campaign` may be a list, to show
-# them together.
-#
-# Set `campaign` to a campaign of this study, relative to this folder. `dvc repro` runs the
-# notebook once for each.
+# `campaign` is a campaign, a list of them, or a folder from which this paper's are picked. What the
+# text says of the reference campaigns need not be true of yours.
 
 # %%
+import seaborn as sns
+
 from jitterlab import studies
 
 # %% tags=["parameters"]
-campaign = [
-    "../../data/raw/reference-onarheim2024-vm",
-    "../../data/raw/reference-onarheim2024-cyclictest-vm",
-    "../../data/raw/reference-onarheim2024-accounting-vm",
-]
+campaign = "../../data/raw"
 
 # %%
-study = studies.load("onarheim2024", campaign, lab="../..")
-
-# %%
-study.table("stated")
+paper = studies.load_paper("onarheim2024", campaign, lab="../..")
+paper.campaigns()
 
 # %% [markdown]
-# ## Figures 4.1 to 4.3: wake-ups
+# ## Findings
 #
-# cyclictest on each kind of CPU, with timer migration on and off.
+# A claim holds if the interval over the repeats lies inside the bounds in all its tests, and does
+# not hold if one lies outside. All the reference campaigns of this thesis ran in emulated guests,
+# whose CPUs are threads that share the host's. An isolated CPU is then not isolated at all. So they
+# decide nothing, and each section says what the thesis saw and what to look for on a real bench.
 
 # %%
-study.figure("figure-4.1")
-
-# %%
-study.figure("figure-4.2")
-
-# %%
-study.figure("figure-4.3")
-
-# %%
-study.table("wake-ups")
+paper.findings()
 
 # %% [markdown]
-# ## Figures 4.4 to 4.7, A.1 and A.2: GPIO
+# ## UDP and TCP
 #
-# The responder waits for the line's interrupt, or reads the line every 5 us. The interrupt is
-# always on a housekeeping CPU. First the maxima and means with the kernel's driver as it is, then
-# with edges handled in the hard interrupt (`IRQF_NO_THREAD`).
-
-# %%
-study.figure("figure-4.4")
-
-# %%
-study.figure("figure-A.1")
-
-# %%
-study.figure("figure-4.5")
-
-# %%
-study.figure("figure-4.5-mean")
-
-# %%
-study.figure("figure-4.6")
-
-# %%
-study.figure("figure-A.2")
-
-# %%
-study.figure("figure-4.7")
-
-# %%
-study.figure("figure-4.7-mean")
-
-# %%
-study.table("gpio")
-
-# %% [markdown]
-# ## Figures 4.9 and 4.10: GPIO against the stressors
-
-# %%
-study.figure("figure-4.9")
-
-# %%
-study.figure("figure-4.10")
-
-# %%
-study.table("gpio-stressors")
-
-# %% [markdown]
-# ## Figures 4.11 to 4.13: UDP
+# A packet is handled twice: by the interrupt's thread, then by the responder. Either can queue
+# behind the load, so the thesis found it best to isolate both, which is the dark blue bar. If
+# isolation were total, that bar would be as high under h4 as when idle. It was not, since caches,
+# memory and the kernel's locks are still shared.
 #
-# Blue has the interrupt on an isolated CPU, and the darker shade the responder. h1 and h3 are
-# hackbench on sockets, h2 and h4 on pipes.
+# h1 and h3 are hackbench on sockets, h2 and h4 on pipes. If sockets hurt more than pipes in Figures
+# 4.13 and 4.17, the load reaches the responder through the network stack.
 
 # %%
-study.figure("figure-4.11")
+paper.figures("figure-4.11", "figure-4.12", "figure-4.13")
 
 # %%
-study.figure("figure-4.12")
+paper.figures("figure-4.15", "figure-4.16", "figure-4.17")
 
 # %%
-study.figure("figure-4.13")
-
-# %%
-study.table("udp")
+paper.tables("udp", "tcp")
 
 # %% [markdown]
-# ## Figures 4.15 to 4.17: TCP
-
-# %%
-study.figure("figure-4.15")
-
-# %%
-study.figure("figure-4.16")
-
-# %%
-study.figure("figure-4.17")
-
-# %%
-study.table("tcp")
-
-# %% [markdown]
-# ## Figures 4.19, 4.20, A.3 and A.4: the Ethernet softirq
+# ## Does the placement matter more than chance?
 #
-# These need a campaign of `onarheim2024-accounting`. Under h4 the thesis saw the mean delay double
-# and the highest grow tenfold, on an isolated CPU. `jitterlab accounting` prints the whole of
-# Listings 3.3 to 3.6.
+# Each dot is one run's maximum under some load. A placement that protects shows as a tight group to
+# the left of the others. Groups that overlap, as the emulated ones do, rank nothing. This is plain
+# pandas and seaborn: try `"mean"`, or `hue="load"`.
 
 # %%
-study.figure("figure-4.19")
-
-# %%
-study.figure("figure-4.20")
-
-# %%
-study.figure("figure-A.3")
-
-# %%
-study.figure("figure-A.4")
+runs = paper.runs().query("transport in ['udp', 'tcp'] and load != 'idle'").dropna(subset="load")
+runs["placement"] = "IRQ " + runs["irq"] + ", responder " + runs["cpu"]
+ax = sns.stripplot(runs, x="max", y="placement", hue="timing", log_scale=True)
+ax.set_xlabel(f"{ax.get_xlabel()} of the round trip (µs)")
+runs.groupby(["timing", "placement"])["max"].agg(["count", "min", "median", "max"]).round()
 
 # %% [markdown]
-# ## Figures 4.14, 4.18 and A.5: the stressors
+# ## Where the load gets in
 #
-# Each stress-ng stressor gives one mean and one maximum, with interrupt and responder on isolated
-# CPUs.
+# Kernel accounting splits the receive softirq into its wait and its run time. Under h4 the thesis
+# saw the mean wait double and the highest grow tenfold, on an isolated CPU. A longer wait means
+# that something else held the CPU, and a longer run points to cold caches or a contended lock.
+# `jitterlab accounting` prints the whole of Listings 3.3 to 3.6.
 
 # %%
-study.figure("figure-4.14")
-
-# %%
-study.figure("figure-4.18")
-
-# %%
-study.figure("figure-A.5")
-
-# %%
-study.table("stressors")
+paper.figures("figure-4.19", "figure-4.20", "figure-A.3", "figure-A.4")
 
 # %% [markdown]
-# ## After Figures 4.31 to 4.35: PCIe
+# ## Wake-ups
 #
-# The probe rings the card's doorbell, waits for its interrupt or polls every 5 us, and replies. The
-# charts have the layout of those for the thesis's last driver revision, but not its card or driver.
+# cyclictest has no device in its path, so it shows what isolation itself costs. The thesis found an
+# idle, tickless CPU the slower to wake: isolation pays under load, and not before. With timer
+# migration on, a timer may be moved to a housekeeping CPU, where it meets the load.
 
 # %%
-study.figure("figure-4.31")
+paper.figures("figure-4.1", "figure-4.2", "figure-4.3")
 
 # %%
-study.figure("figure-4.31-mean")
-
-# %%
-study.figure("figure-4.33")
-
-# %%
-study.figure("figure-4.33-mean")
-
-# %%
-study.table("pcie")
-
-# %%
-study.figure("figure-4.34")
-
-# %%
-study.figure("figure-4.35")
-
-# %%
-study.table("pcie-stressors")
+paper.tables("wake-ups")
 
 # %% [markdown]
-# ## The claims
+# ## GPIO
 #
-# Each test runs first on the published tables, then on this campaign. A claim holds if the
-# interval over the repeats lies inside the bounds for all its tests, and does not hold if one lies
-# outside.
+# The line's interrupt is always on a housekeeping CPU, so a responder that waits for it depends on
+# a loaded CPU however well it is isolated itself. Polling every 5 µs takes the interrupt out of the
+# path, and should make the dark bars level from idle to h4. First the maxima and means by
+# interrupt, then by polling.
 
 # %%
-study.verdicts()
+paper.figures("figure-4.4", "figure-A.1", "figure-4.5", "figure-4.5-mean")
 
 # %% [markdown]
-# A test of a maximum takes each cell's worst repeat, stalls included. No claim holds while runs
-# are missing, mixed or discarded, and none is decided on cells whose tail the platform made.
+# `IRQF_NO_THREAD` handles the edge in the hard interrupt, which spares one wake-up on the loaded
+# CPU. It should lower the maxima by interrupt, and leave polling as it was.
 
 # %%
-study.account()
+paper.figures("figure-4.6", "figure-A.2", "figure-4.7", "figure-4.7-mean")
 
 # %%
-study.evidence()
+paper.tables("gpio")
+
+# %% [markdown]
+# ## PCIe
+#
+# The probe rings the card's doorbell, and waits for its interrupt or polls every 5 µs. When it
+# polls, the interrupt's place should not matter, so red and blue bars that differ then measure the
+# scatter. The charts have the layout of those for the thesis's last driver revision, but not its
+# card or driver.
+
+# %%
+paper.figures("figure-4.31", "figure-4.31-mean", "figure-4.33", "figure-4.33-mean")
+
+# %%
+paper.tables("pcie")
+
+# %% [markdown]
+# ## The stressors
+#
+# One load proves little: for UDP, over half of the thesis's 242 stressors were worse than its
+# heaviest hackbench. Each stressor gives one mean and one maximum, in the same bins. Look for the
+# few far to the right, and try your own system against those.
+
+# %%
+paper.figures("figure-4.14", "figure-4.18", "figure-A.5")
+
+# %%
+paper.figures("figure-4.9", "figure-4.10", "figure-4.34", "figure-4.35")
+
+# %%
+paper.tables("stressors", "gpio-stressors", "pcie-stressors", "stated")
+
+# %% [markdown]
+# ## What another bench would test
+
+# %%
+paper.untested()
 
 # %% [markdown]
 # ## How this lab differs
@@ -228,11 +163,11 @@ study.evidence()
 #   dedicated board.
 # - A PCIe round trip is timed by the host, from its own doorbell. In the thesis the card times it.
 # - Not reproduced: the XDMA driver's modes and three revisions (Figures 4.21 to 4.33 and A.6 to
-#   A.9), whose stated figures are in the first table, and the time inside GPIO's wake-up
+#   A.9), whose stated figures are in the table above, and the time inside GPIO's wake-up
 #   (Figure 4.8).
 
 # %%
-study.setup()
+paper.accounts()
 
 # %% [markdown]
 # ## Where the paper contradicts itself

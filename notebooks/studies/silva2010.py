@@ -12,106 +12,116 @@
 # # What do the socket type and the operating system add to a round trip?
 #
 # Silva, Almeida, Sousa and Marau, *Temporal behavior of Ethernet communications: Impact of the
-# operating system and protocol stack*. They timed 10,000 round trips for each of three socket
-# types and seven payloads, on four systems.
+# operating system and protocol stack*. They timed 10,000 round trips for each of three socket types
+# and seven payloads, on four systems.
 #
-# Set `campaign` to a campaign of this study, relative to this folder. `dvc repro` runs the
-# notebook once for each.
+# `campaign` is a campaign, a list of them, or a folder from which this paper's are picked. What the
+# text says of the reference campaigns need not be true of yours.
 
 # %%
+import seaborn as sns
+
 from jitterlab import studies
 
 # %% tags=["parameters"]
-campaign = "../../data/raw/reference-silva2010-local"
+campaign = "../../data/raw"
 
 # %%
-study = studies.load("silva2010", campaign, lab="../..")
+paper = studies.load_paper("silva2010", campaign, lab="../..")
+paper.campaigns()
 
 # %% [markdown]
-# ## Table 1 and Figure 3: a stock kernel
-
-# %%
-study.table("table-1")
-
-# %%
-study.figure("figure-3")
-
-# %% [markdown]
-# ## Table 2 and Figure 4: an RT kernel
-
-# %%
-study.table("table-2")
-
-# %%
-study.figure("figure-4")
-
-# %% [markdown]
-# ## Table 3 and Figure 5: a stripped-down Linux
+# ## Findings
 #
-# Beside it stands each bench that ran the profile `as-found`.
+# A claim holds if the interval over the repeats lies inside the bounds in all its tests, and does
+# not hold if one lies outside. 'Matters little' is tested against at least the paper's 100 µs round
+# trip. Otherwise a machine would fail it for being fast, with a gap smaller than the paper's.
 
 # %%
-study.table("table-3")
-
-# %%
-study.figure("figure-5")
+paper.findings()
 
 # %% [markdown]
-# ## Table 4 and Figure 6: an RTOS
+# ## By socket type and payload
 #
-# Beside it stands each unmanaged server. QNX's BPF interface is in the `raw` columns.
+# The distance between the curves is what a socket type costs, and their slope is mostly the wire.
+# The reference campaign has a veth in place of card and cable. Its curves are therefore flat and
+# far lower, yet in the paper's order: what is left is the stack's own work.
+#
+# At 1,500 bytes UDP jumps, as the datagram no longer fits one frame and is fragmented. TCP does not
+# on a veth, which passes a large segment whole.
 
 # %%
-study.table("table-4")
+paper.figures("figure-3")
 
 # %%
-study.figure("figure-6")
+paper.tables("table-1")
 
 # %% [markdown]
-# ## Figure 7: spikes and patterns
+# ## What does a socket type cost, run by run?
+#
+# Subtracting raw sockets within each repeat takes out what the three share. The band spans the
+# repeats, so a band clear of zero is a cost that every repeat saw. This is plain pandas and
+# seaborn: divide in place of subtracting, and the same few microseconds look large.
 
 # %%
-study.table("extremes")
-
-# %%
-study.figure("figure-7")
+runs = paper.runs().query("timing == 'measured'")
+means = runs.pivot_table("mean", ["campaign", "system", "link", "size", "repeat"], "transport")
+means = means.reindex(columns=["raw", "udp", "tcp"])
+cost = means[["udp", "tcp"]].sub(means["raw"], axis=0)
+long = cost.melt(value_name="more than raw (µs)", ignore_index=False).reset_index()
+sns.lineplot(long, x="size", y="more than raw (µs)", hue="transport", errorbar=("pi", 100))
+cost.groupby("size").median().round(1)
 
 # %% [markdown]
-# ## Figures 8 and 9: the stack and the wire
+# ## Other systems
+#
+# The RT kernel of Figure 4 leaves the paper's means where they were; what it changes is the SD in
+# Table 2. On the 140 MHz board of Figure 5, TCP takes twice as long as raw sockets, so there the
+# choice matters. QNX, in Figure 6, shows hardly any difference, and its BPF interface is in the
+# `raw` columns.
+#
+# Beside Figure 5 stands each bench that ran the profile `as-found`, and beside Figure 6 each
+# unmanaged server.
+
+# %%
+paper.figures("figure-4", "figure-5", "figure-6")
+
+# %%
+paper.tables("table-2", "table-3", "table-4")
+
+# %% [markdown]
+# ## Spikes
+#
+# The means leave out the slowest 0.1%, which is where a deadline is lost. Set the maxima below
+# against the few microseconds between socket types: choosing raw sockets does nothing for the worst
+# case.
+
+# %%
+paper.figures("figure-7")
+
+# %%
+paper.tables("extremes")
+
+# %% [markdown]
+# ## The stack and the wire
 #
 # The stack's time is half the round trip less the time on the wire, so it needs a direct link with
-# a real rate. The paper takes every gigabit frame to last at least 512 bytes. That is so only at
-# half duplex, and both models are drawn. The published curves are worked out from the paper's
-# tables.
+# a real rate. The paper takes every gigabit frame to last at least 512 bytes, which is so only at
+# half duplex. That hardly moves the stack's time in Figure 8. It does decide Figure 9: the flat
+# "ten times the wire" is the dotted model's, and with real frames the ratio at 46 bytes is about
+# 60.
 
 # %%
-study.figure("figure-8")
+paper.figures("figure-8", "figure-9")
 
 # %%
-study.figure("figure-9")
-
-# %%
-study.table("stack")
+paper.tables("stack")
 
 # %% [markdown]
-# ## The claims
-#
-# Each test runs first on the published tables, then on this campaign. A claim holds if the
-# interval over the repeats lies inside the bounds for all its tests, and does not hold if one lies
-# outside.
+# ## What another bench would test
 
 # %%
-study.verdicts()
-
-# %% [markdown]
-# A test of a maximum takes each cell's worst repeat, stalls included. No claim holds while runs
-# are missing, mixed or discarded, and none is decided on cells whose tail the platform made.
-
-# %%
-study.account()
-
-# %%
-study.evidence()
+paper.untested()
 
 # %% [markdown]
 # ## How this lab differs
@@ -122,7 +132,7 @@ study.evidence()
 #   took 101 µs and its board 214 µs.
 
 # %%
-study.setup()
+paper.accounts()
 
 # %% [markdown]
 # ## Where the paper contradicts itself
