@@ -5,8 +5,11 @@ import re
 from dataclasses import replace
 from urllib.parse import unquote
 
+import jupytext
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+import seaborn as sns
 from matplotlib.patches import StepPatch
 
 from jitterlab import studies
@@ -141,3 +144,18 @@ def test_the_panels_of_a_figure_share_their_bins(tmp_path, name, figure, offset)
     assert len(steps) >= 6
     assert len({tuple(step.edges) for step in steps}) == 1
     assert {step.values.sum() for step in steps} == {50}
+
+
+@pytest.mark.parametrize("kind", ["measured", "emulated"])
+@pytest.mark.parametrize("name", studies.NAMES)
+def test_a_notebooks_own_cell_runs_on_a_campaign_of_one_run(name, kind, repo, tmp_path):
+    first = plan_experiment(name).cells[0].factors
+    runs = planted(
+        tmp_path, name, lambda f, _: [1100] * 9 if f == first else None, repeats=1, kind=kind
+    )
+    paper = studies.load_paper(name, stored(tmp_path / "campaign", runs))
+    cells = jupytext.read(repo / f"notebooks/studies/{name}.py").cells
+    (cell,) = (cell.source for cell in cells if "sns." in cell.source)
+    exec(cell, {"paper": paper, "sns": sns})
+    plt.close("all")
+    assert list(paper.runs()["timing"]) == [kind]
