@@ -44,8 +44,8 @@ paper.findings()
 # ## The worst case
 #
 # On the left, each of the paper's steps removes one cause. The RT kernel brings `stress` from 47 ms
-# to 0.6 ms, but traffic from the client still breaks the deadline, since all packets share one
-# interrupt. Only a queue and a CPU of its own bring every bar under the line.
+# to 0.6 ms, but traffic from the client still breaks the deadline. Only with the probe and its
+# queue's interrupt pinned to one CPU is every bar under the line.
 #
 # On the right, read the stars before the bars. A round trip is timed from when the request left, so
 # a client that wakes late still reports a short one. The star counts from when the request was due.

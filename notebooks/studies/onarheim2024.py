@@ -41,13 +41,16 @@ paper.campaigns()
 # %%
 paper.findings()
 
+# %%
+paper.tables("stated")
+
 # %% [markdown]
 # ## UDP and TCP
 #
 # A packet is handled twice: by the interrupt's thread, then by the responder. Either can queue
 # behind the load, so the thesis found it best to isolate both, which is the dark blue bar. If
-# isolation were total, that bar would be as high under h4 as when idle. It was not, since caches,
-# memory and the kernel's locks are still shared.
+# isolation were total, that bar would be as high under h4 as when idle. It was not: memory and the
+# kernel's locks are still shared.
 #
 # h1 and h3 are hackbench on sockets, h2 and h4 on pipes. If sockets hurt more than pipes in Figures
 # 4.13 and 4.17, the load reaches the responder through the network stack.
@@ -148,7 +151,7 @@ paper.figures("figure-4.14", "figure-4.18", "figure-A.5")
 paper.figures("figure-4.9", "figure-4.10", "figure-4.34", "figure-4.35")
 
 # %%
-paper.tables("stressors", "gpio-stressors", "pcie-stressors", "stated")
+paper.tables("stressors", "gpio-stressors", "pcie-stressors")
 
 # %% [markdown]
 # ## What another bench would test
@@ -163,7 +166,7 @@ paper.untested()
 #   dedicated board.
 # - A PCIe round trip is timed by the host, from its own doorbell. In the thesis the card times it.
 # - Not reproduced: the XDMA driver's modes and three revisions (Figures 4.21 to 4.33 and A.6 to
-#   A.9), whose stated figures are in the table above, and the time inside GPIO's wake-up
+#   A.9), whose stated figures are under Findings, and the time inside GPIO's wake-up
 #   (Figure 4.8).
 
 # %%

@@ -47,8 +47,8 @@ paper.findings()
 # The reference campaign has a veth in place of card and cable. Its curves are therefore flat and
 # far lower, yet in the paper's order: what is left is the stack's own work.
 #
-# At 1,500 bytes UDP jumps, as the datagram no longer fits one frame and is fragmented. TCP does not
-# on a veth, which passes a large segment whole.
+# The exception is 1,500 bytes, where UDP overtakes TCP: the datagram no longer fits one frame and
+# is fragmented, while a veth passes a large TCP segment whole.
 
 # %%
 paper.figures("figure-3")

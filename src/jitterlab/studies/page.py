@@ -18,7 +18,7 @@ from jitterlab.studies.paper import Paper, Tested
 from jitterlab.studies.reproduction import STALLED, Reproduction
 from jitterlab.studies.study import Section
 
-_MOST_ROWS_UNFOLDED = 10
+_MOST_VALUES_UNFOLDED = 60
 _TALLIES = {
     HOLDS: ("holds", "hold"),
     FAILS: ("does not hold", "do not hold"),
@@ -130,7 +130,7 @@ def _figure(part: Part, name: str) -> str:
 
 
 def _table(table: Exhibit) -> str:
-    if len(table.rows) <= _MOST_ROWS_UNFOLDED:
+    if sum(map(len, table.rows)) <= _MOST_VALUES_UNFOLDED:
         return table.as_markdown()
     return _fold(table.title, [table.as_markdown(titled=False)])
 

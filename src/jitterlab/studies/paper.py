@@ -109,9 +109,9 @@ class Paper:
         for bench, own in cells.group(left, lambda tested: tested.claim.bench).items():
             lead = {"bench": bench.text, "experiment": bench.experiment} if bench else {}
             for tested in own:
-                verdict = tested.published.verdict
-                stated = "no figures" if verdict == UNTESTABLE else verdict
-                rows.append(lead | {"claim": tested.claim.text, "on the paper's tables": stated})
+                rows.append(lead | {"claim": tested.claim.text})
+                if (verdict := tested.published.verdict) != UNTESTABLE:
+                    rows[-1]["on the paper's tables"] = verdict
                 lead = dict.fromkeys(lead, "")
         if not rows:
             return Absent("Every claim was tested.")

@@ -14,6 +14,12 @@ METHOD = (
 )
 SECTIONS = [
     Section(
+        "Beside the thesis",
+        "Most of its figures are over 242 stressors, a minute each. Fewer or shorter runs meet "
+        "fewer bad cases.",
+        tables=["stated"],
+    ),
+    Section(
         "UDP",
         "Blue has the interrupt on an isolated CPU, and the darker shade the responder. The thesis "
         "found dark blue the lowest. h1 and h3 are hackbench on sockets, h2 and h4 on pipes.",
@@ -30,7 +36,7 @@ SECTIONS = [
     Section(
         "Wake-ups",
         "cyclictest on each kind of CPU. The thesis found an idle, tickless CPU the slower to "
-        "wake, and timer migration better off.",
+        "wake, and every case better with timer migration off.",
         _figures("4.1 4.2 4.3"),
         ["wake-ups"],
     ),
@@ -51,8 +57,8 @@ SECTIONS = [
     Section(
         "The stressors",
         "Each stress-ng stressor gives one mean and one maximum, with the responder on an isolated "
-        "CPU. The thesis ran 242.",
+        "CPU. Both panels share their bins.",
         _figures("4.14 4.18 A.5 4.9 4.10 4.34 4.35"),
-        ["stated", "stressors", "gpio-stressors", "pcie-stressors"],
+        ["stressors", "gpio-stressors", "pcie-stressors"],
     ),
 ]
