@@ -38,7 +38,7 @@ def test_no_planted_value_is_left_or_repeated(planted):
     assert [value for value in PLANTED if value in "\n".join(removal.lines())] == []
     assert (removal.replaced["user names"], removal.replaced["passwords and tokens"]) == (1, 1)
     assert removal.left_out == {
-        "attachments that are neither text nor a table": 4,
+        "binary files that may hold private values": 4,
         "files that no run lists": 1,
     }
 
@@ -141,6 +141,17 @@ def test_traces_explain_the_same_spikes(repo, tmp_path):
     assert list(map(sha256, sorted(copy.glob("*/*.gz")))) == list(
         map(sha256, sorted(source.glob("*/*.gz")))
     )
+
+
+def test_a_probes_file_goes_along_only_if_it_holds_nothing_private(repo, tmp_path):
+    whole = (repo / "tests/fixtures/format-v1/timestamps/ping.bin").read_bytes()
+    files = {"whole": whole, "cut": whole[:-9], "named": whole.replace(b"127.0.0.1", b"10.9.8.77")}
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+    campaign = Campaign(tmp_path / "c", ["idle"], 1)
+    campaign.add("idle", 1, attachments={"first": [tmp_path / name for name in files]})
+    (run,) = find_runs([copied(campaign.folder, tmp_path / "public")])
+    assert [path.read_bytes() for path in run.attachments("first")] == [whole]
 
 
 def flip_a_byte(run):

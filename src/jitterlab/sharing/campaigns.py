@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from jitterlab.analysis.cells import load, objections
+from jitterlab.analysis.summary import summary_rows
 from jitterlab.analysis.verdict import judge_all
 from jitterlab.common.files import sha256
 from jitterlab.errors import InputError, LabError
@@ -27,7 +28,7 @@ from jitterlab.store.pieces import check_digest
 from jitterlab.store.record import DATA_KINDS, RECORD_NAME, read_versioned
 
 _UNLISTED = "files that no run lists"
-_UNREADABLE = "attachments that are neither text nor a table"
+_UNREADABLE = "binary files that may hold private values"
 
 
 @dataclass
@@ -74,6 +75,8 @@ def whole_campaigns(paths: Iterable[PathLike]) -> list[Ledger]:
             )
         found |= {ledger.folder.resolve(): ledger for ledger in opened}
     for ledger in found.values():
+        if not ledger.entries:
+            raise InputError(f"{ledger.folder} holds no runs; name the campaigns that do")
         for code, text in ledger.objections():
             if code in ("unread", "uncollected"):
                 raise InputError(f"{ledger.folder} cannot be shared as it is: {text}")
@@ -143,6 +146,16 @@ class Copier:
                 Path(scratch, target.name).rename(target)
         self._removal.campaigns = targets
         return targets
+
+    def copy_others(self, files: Mapping[Path, Path], into: Path) -> None:
+        """``files`` has some of ``others``, each by its place in ``into``."""
+        for place, source in files.items():
+            target = into.joinpath(*map(self.scrubber.text, place.parts))
+            target.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                copy_file(source, target, self.scrubber)
+            except UnreadableError:
+                self._removal.left_out[_UNREADABLE] += 1
 
     def refuse_inside(self, path: Path) -> None:
         for ledger in self.ledgers:
@@ -220,11 +233,16 @@ def _require_same_judgement(ledger: Ledger, copy: Path) -> None:
 
 
 def _judgement(campaign: Path) -> tuple[Any, ...]:
-    """The ledger and the verdicts, without the names and sentences that may have changed."""
+    """The ledger, verdicts and figures, without the names and sentences that may have changed."""
     runs = load(campaign)
     rows = (judgement.row() for judgement in judge_all(runs, {}))
     return (
         [ledger.tally() for ledger in runs[0].opened],
         {objection.code for objection in objections(runs)},
         Counter((row["verdict"], row["slots"], row["misses"]) for row in rows),
+        Counter(map(_figures, summary_rows(runs))),
     )
+
+
+def _figures(row: Mapping[str, Any]) -> str:
+    return repr([value for value in row.values() if isinstance(value, int | float | None)])

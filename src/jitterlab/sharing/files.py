@@ -18,7 +18,9 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from jitterlab.errors import InputError
 from jitterlab.sharing.scrubber import Scrubber, Survey
+from jitterlab.store.recordfile import is_probe_file, open_record_file
 
 _GZIP = b"\x1f\x8b"
 _PACKERS: dict[bytes, Any] = {
@@ -39,6 +41,8 @@ def survey_file(path: Path, survey: Survey) -> None:
         if _start(path).startswith(b"PAR1"):
             if (table := _table_with_text(path)) is not None:
                 survey.tree(_texts(table))
+        elif is_probe_file(path):
+            survey.tree(_probes_json(path))
         elif (document := _document(path)) is not None:
             survey.tree(document)
         else:
@@ -51,6 +55,10 @@ def copy_file(path: Path, target: Path, scrubber: Scrubber) -> None:
     try:
         if _start(path).startswith(b"PAR1"):
             is_changed = _write_table(path, target, scrubber)
+        elif is_probe_file(path):
+            is_changed = False
+            if scrubber.tree(parts := _probes_json(path)) != parts:
+                raise UnreadableError
         elif (document := _document(path)) is not None:
             is_changed = (public := scrubber.tree(document)) != document
             target.write_text(json.dumps(public, indent=1) + "\n")
@@ -66,6 +74,14 @@ def copy_file(path: Path, target: Path, scrubber: Scrubber) -> None:
 def _start(path: Path) -> bytes:
     with path.open("rb") as file:
         return file.read(1024)
+
+
+def _probes_json(path: Path) -> list[Any]:
+    """All the text of a whole file of the probe's, such as a long ``watch`` attaches."""
+    with suppress(InputError):
+        if (file := open_record_file(path)).trailer is not None:
+            return [file.header, file.trailer]
+    raise UnreadableError
 
 
 def _document(path: Path) -> Any:

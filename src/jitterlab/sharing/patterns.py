@@ -98,6 +98,7 @@ _NO_HOST = (
     rf"(?!{_HEX}+\b|(?:plt|(?:if|eth|en[ops])\d\w*)\b"
     r"|[\w.-]*\.(?:service|socket|slice|scope|timer|mount)\b)"
 )
+_YAML_KEY = r"(?:^[ \t#-]*|[{,] *|\bprobe\.)"
 _SSH = r"(?:\b(?:ssh|scp|sftp|rsync)\b[^\n@]{0,200}?[ \t]|[(\[])"
 
 IPV4 = _pattern(
@@ -136,6 +137,7 @@ PATTERNS = (
     _pattern(Kind.user, "user|logname",
              rf"(?:\b(?:sudo_)?(?:user|logname)=|user_?name{_IS}|ansible_user{_IS}|--user[ \t]+)"
              rf"({_NAME})"),
+    _pattern(Kind.user, "user: ", rf"{_YAML_KEY}user: +[\"']?({_NAME})"),
     _pattern(Kind.user, "@",
              rf"(?<![\w.+-])([\w.+-]+)@{_NO_HOST}(?:[\w-]+(?:\.[a-z][\w-]*)+\b|{_NAME}:)"),
     _pattern(Kind.user, "@", rf"{_SSH}({_NAME})@{_NO_HOST}\w"),
