@@ -17,6 +17,7 @@ from jitterlab.analysis.platform_stalls import platform_stalls
 from jitterlab.analysis.rates import Count, count_of
 from jitterlab.analysis.repeats import tightest_deadline
 from jitterlab.errors import InputError, unknown_name
+from jitterlab.store.bundles import locate
 from jitterlab.store.campaign import CAMPAIGN_NAME, read_campaign
 from jitterlab.store.record import run_folders, visible_folders
 from jitterlab.store.run import Run
@@ -48,6 +49,7 @@ class Night:
 
 def read_nights(folder: Path, since: str | None, options: Mapping[str, Any]) -> list[Night]:
     """Oldest first. ``options`` has ``deadline_ns`` and ``accept_discarded``."""
+    folder = locate(folder)
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder")
     places = [

@@ -8,6 +8,7 @@ import click
 
 from jitterlab.cli._options import print_lines
 from jitterlab.control.progress import status_lines
+from jitterlab.store.bundles import locate
 from jitterlab.store.incoming import Incoming
 
 
@@ -26,8 +27,7 @@ def command(campaign: str | None, data_dir: Path) -> None:
     CAMPAIGN is a name or a folder; without one, every unfinished campaign is shown.
     Only the controller's own files are read, so no measurement is disturbed.
     """
-    if campaign and Path(campaign).absolute().parent.name == "raw":
-        folder = Path(campaign).absolute()
+    if campaign and (folder := locate(Path(campaign)).absolute()).parent.name == "raw":
         data_dir, campaign = folder.parent.parent, folder.name
     names = [campaign] if campaign else Incoming.campaigns(data_dir)
     if not names:

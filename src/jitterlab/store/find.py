@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from jitterlab.errors import InputError
+from jitterlab.store.bundles import is_archive, locate
 from jitterlab.store.campaign import CAMPAIGN_NAME
 from jitterlab.store.consistency import data_files
 from jitterlab.store.copies import fingerprints, originals_of
@@ -22,11 +23,11 @@ PathLike = str | os.PathLike[str]
 
 
 def find_runs(paths: Iterable[PathLike]) -> list[Run]:
-    """Open runs, campaigns, folders of campaigns and probe files. Each measurement comes once.
+    """Open runs, campaigns, folders of campaigns, bundles and probe files, each measurement once.
 
     A responder's log is no run: it is joined to the probe files that it answered.
     """
-    given = [Path(path).expanduser() for path in paths]
+    given = [locate(Path(path).expanduser()) for path in paths]
     logs = logs_among(given)
     search = _Search(logs)
     runs = [run for path in given if path not in logs for run in search.runs_at(path)]
@@ -132,7 +133,9 @@ def _each_once(runs: list[Run]) -> list[Run]:
 
 
 def is_measurement(path: Path) -> bool:
-    """Whether writing to ``path`` would change a run, a campaign's plan or a probe's file."""
+    """Whether writing to ``path`` would change a run, a plan, a bundle or a probe's file."""
     if (path.resolve().parent / RECORD_NAME).exists():
         return True
-    return path.is_file() and (path.name == CAMPAIGN_NAME or is_probe_file(path))
+    return path.is_file() and (
+        path.name == CAMPAIGN_NAME or is_probe_file(path) or is_archive(path)
+    )
