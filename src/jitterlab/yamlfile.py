@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -30,6 +32,17 @@ _MAX_NUMBER_LENGTH = 64
 _TAG = "tag:yaml.org,2002:"
 _SWITCH_WORDS = ("yes", "no", "on", "off")
 _MISSING_SPACE = re.compile(r"([A-Za-z][\w.-]*):(\S.*)")
+_READ: ContextVar[list[Path]] = ContextVar("read")
+
+
+@contextmanager
+def files_read() -> Iterator[list[Path]]:
+    """Gathers the files that are read meanwhile: those that a plan rests on, say."""
+    token = _READ.set([])
+    try:
+        yield _READ.get()
+    finally:
+        _READ.reset(token)
 
 
 def space_hint(text: object) -> str:
@@ -41,6 +54,7 @@ def space_hint(text: object) -> str:
 def read_mapping(path: Path, may_be_empty: Collection[str] = ()) -> dict[str, Any]:
     """Read one YAML 1.2 mapping. Only the keys in ``may_be_empty`` can go without a value."""
     text = _text(path).replace("\N{NO-BREAK SPACE}", " ")  # As pasted from a web page.
+    _READ.get([]).append(path.resolve())
     try:
         documents = [d for d in _Reader(text, may_be_empty).documents() if d is not None]
     except _Refusal as error:
