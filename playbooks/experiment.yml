@@ -1,5 +1,6 @@
 # ansible-playbook playbooks/experiment.yml -e experiment=NAME_OR_PATH
-#     [-e campaign=NAME] [-e duration=10s] [-e data_dir=DIR] [-e allow_reboot=true]
+#     [-e campaign=NAME] [-e duration=10s] [-e repeats=5] [-e data_dir=DIR]
+#     [-e allow_reboot=true]
 # With --check it only validates the experiment and prints the plan.
 - name: Plan
   hosts: localhost

@@ -123,6 +123,7 @@ def test_a_program_keeps_its_words_and_finds_its_files(prepare, tmp_path):
         ("demo -- true", "a command cannot go with an experiment"),
         ("demmo", "demo"),
         ("-e duration=1s", "has no effect here"),
+        ("demo -e repeats=some", "not a whole number"),
         ("-e campaign=../up", "campaign"),
         ("-i nowhere", "no such inventory"),
         ("-i . --peer ::1", "names its own server"),

@@ -88,7 +88,7 @@ def test_a_misspelt_load_is_refused_before_anything_is_made(lab):
 
 
 def test_check_mode_only_prints_the_plan(lab):
-    assert "12 cells" in lab.run("experiment", "--check", experiment="demo")
+    assert "12 cells, 3 repeats" in lab.run("experiment", "--check", experiment="demo", repeats=3)
     assert not lab.data.exists()
     lab.assert_gone()
 

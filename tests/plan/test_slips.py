@@ -8,7 +8,7 @@ import pytest
 
 from jitterlab.common.units import parse_duration, parse_share
 from jitterlab.errors import InputError
-from jitterlab.plan.overrides import override_warnings
+from jitterlab.plan.overrides import override_warnings, repeats_of
 from jitterlab.plan.planner import plan_experiment
 from jitterlab.plan.profiles import load_profile
 from jitterlab.report.formats import as_yaml
@@ -176,9 +176,13 @@ def test_a_slip_in_a_profile_is_named(tmp_path, text, message):
 
 
 def test_an_override_that_would_be_lost_is_named():
-    assert override_warnings({"duration": "1h", "campaign": "c", "benches": {}}) == []
-    lost = override_warnings({"repeats": "5", "duraton": "1h", "_raw_params": "duration:1h"})
-    assert [text.split()[1] for text in lost] == ["repeats", "duraton", "'duration:1h'"]
+    assert (
+        override_warnings({"duration": "1h", "repeats": "5", "campaign": "c", "benches": {}}) == []
+    )
+    lost = override_warnings(
+        {"seed": "5", "repeat": 2, "duraton": "1h", "_raw_params": "duration:1h"}
+    )
+    assert [text.split()[1] for text in lost] == ["seed", "repeat", "duraton", "'duration:1h'"]
     with pytest.raises(InputError, match="without spaces"):
         override_warnings({"duration": "1h", "_raw_params": "30m"})
 
@@ -187,3 +191,19 @@ def test_a_written_profile_reads_back(tmp_path):
     settings = {"cmdline.a": "no", "cmdline.b": "010", "cmdline.c": True, "sysctl.a.b": "off"}
     (tmp_path / "a.yml").write_text(as_yaml({"settings": settings}))
     assert load_profile(str(tmp_path / "a.yml")).settings == settings
+
+
+def test_repeats_can_be_given_on_the_command_line():
+    once = plan_experiment("silva2010", repeats=repeats_of({}))
+    often = plan_experiment("silva2010", repeats=repeats_of({"repeats": "5"}))
+    assert (once.parameters["repeats"], often.parameters["repeats"]) == (1, 5)
+    assert often.cells == once.cells
+    assert often.hash != once.hash
+    with pytest.raises(InputError, match=r"100,?000"):
+        plan_experiment("silva2010", repeats=10_000)
+
+
+@pytest.mark.parametrize("given", ["0", "-1", "five", "2.5", "", "10001", True, None])
+def test_repeats_that_are_no_count_are_refused(given):
+    with pytest.raises(InputError, match=r"-e.*repeats"):
+        repeats_of({"repeats": given})

@@ -222,7 +222,8 @@ class Trials:
         state["rebooted"] |= self._booted is not None
         write_json(self.folder / "search.json", {**state, "spent_s": before_s + planned_s})
         self._await_an_orphan(name)
-        outcome = measure(self.hosts, self.data_dir, name, {"experiment": path}, planned_s, True)
+        variables = {"experiment": path, "repeats": 1}  # The budget allows for no -e repeats=.
+        outcome = measure(self.hosts, self.data_dir, name, variables, planned_s, True)
         self.save()
         if outcome.interrupted:
             raise StoppedError("stopped")

@@ -15,7 +15,7 @@ from jitterlab.control import closing, opening, stopping
 from jitterlab.control.action import LabAction
 from jitterlab.control.session import FAILURE, Session
 from jitterlab.errors import InputError, LabError
-from jitterlab.plan.overrides import override_warnings
+from jitterlab.plan.overrides import override_warnings, repeats_of
 from jitterlab.plan.schema import check_name
 
 
@@ -74,9 +74,10 @@ class CampaignAction(LabAction):
     def _open(self, session: Session, experiment: str | None, duration: str | None) -> None:
         for name in ("allow_reboot", "allow_risky"):
             self.flag(name)
-        for warning in override_warnings(self._task.get_variable_manager().extra_vars):
+        options = self._task.get_variable_manager().extra_vars
+        for warning in override_warnings(options):
             self.say(f"Warning: {warning}")
-        opening.open_campaign(session, experiment, duration, self.say)
+        opening.open_campaign(session, experiment, duration, self.say, repeats_of(options))
         if not self._task.check_mode:
             opening.begin_campaign(session)
 

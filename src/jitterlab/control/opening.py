@@ -43,13 +43,17 @@ def checked_benches(raw: Any, inventory_hosts: Collection[str]) -> dict[str, Ben
 
 
 def open_campaign(
-    session: Session, experiment: str | None, duration: str | None, say: Callable[[str], None]
+    session: Session,
+    experiment: str | None,
+    duration: str | None,
+    say: Callable[[str], None],
+    repeats: int | None = None,
 ) -> None:
     """Plan ``experiment`` into the session. No host is touched."""
     if not experiment:
         known = ", ".join(sorted(named_files(search_path())))
         raise InputError(f"name an experiment with -e experiment=NAME_OR_PATH; known: {known}")
-    plan = session.plan = plan_experiment(experiment, duration)
+    plan = session.plan = plan_experiment(experiment, duration, repeats)
     session.name = check_name("campaign", session.name or _default_name(session.data_dir, plan))
     session.campaign = describe_campaign(session.raw, plan, list(session.benches))
     session.stages = stages_of(plan, session.campaign["seed"])

@@ -22,6 +22,7 @@ from jitterlab.drive.playbook import Hosts, as_text
 from jitterlab.drive.request import Request, experiment_of
 from jitterlab.errors import InputError
 from jitterlab.plan.benches import read_benches
+from jitterlab.plan.overrides import repeats_of
 from jitterlab.plan.planner import Plan, plan_experiment
 from jitterlab.plan.schema import check_name
 from jitterlab.report.formats import as_yaml
@@ -57,14 +58,14 @@ def prepare(
             campaign = campaign or value
         elif name in ("experiment", "duration", "data_dir"):
             raise InputError(f"-e {name}= has no effect here; see `jitterlab run --help`")
-    duration, text = None, None
+    duration, text, repeats = None, None, repeats_of(_options(hosts))
     if experiment:
         request.refuse_beside_a_file()
         duration = None if request.duration_ns is None else format_duration(request.duration_ns)
-        plan = plan_experiment(experiment, duration)
+        plan = plan_experiment(experiment, duration, repeats)
     else:
         text = as_yaml(experiment_of(request, here=not hosts.inventories), sort=False)
-        plan = _plan_of(text)
+        plan = _plan_of(text, repeats)
     name = _campaign_name(campaign, plan, data_dir)
     tunes = not (hosts.inventories or plan.as_found) and is_on(hosts, _OPT_IN)
     if not hosts.inventories:
@@ -79,12 +80,12 @@ def prepare(
     return Job(name, plan, hosts, variables, written, tunes)
 
 
-def _plan_of(text: str) -> Plan:
+def _plan_of(text: str, repeats: int | None) -> Plan:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "run.yml")
         path.write_text(text, encoding="utf-8")
         try:
-            return plan_experiment(str(path))
+            return plan_experiment(str(path), repeats=repeats)
         except InputError as error:
             raise InputError(str(error).removeprefix(f"{path}: ")) from None
 
@@ -147,6 +148,10 @@ def nearby(
 
 def is_on(hosts: Hosts, flag: str) -> bool:
     """Whether ``-e`` sets it, as Ansible reads that. The playbook has the last word."""
+    return bool(boolean(_options(hosts).get(flag, False), strict=False))
+
+
+def _options(hosts: Hosts) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for text in hosts.extra_vars:
         if text.startswith(("@", "{")):
@@ -157,4 +162,4 @@ def is_on(hosts: Hosts, flag: str) -> bool:
                 raise InputError(f"-e {text}: {error}") from None
         else:
             found |= parse_kv(text)
-    return bool(boolean(found.get(flag, False), strict=False))
+    return found

@@ -68,14 +68,19 @@ def needs_provisioning(name: str) -> bool:
     return needs_reboot(name) or name == "nic.vlan"
 
 
-def plan_experiment(name_or_path: str, duration: str | None = None) -> Plan:
-    """Read and validate an experiment. ``duration`` replaces every cell's duration or count."""
+def plan_experiment(
+    name_or_path: str, duration: str | None = None, repeats: int | None = None
+) -> Plan:
+    """Read and validate an experiment.
+
+    ``duration`` replaces every cell's duration or count, and ``repeats`` the file's.
+    """
     path = find_named("experiment", name_or_path, search_path())
     duration_ns = None if duration is None else parse_duration(duration)
     if duration_ns == 0:
         raise InputError("duration must be above zero")
     raw = read_mapping(path, SECTIONS)
-    experiment = validate(Experiment, raw, path)
+    experiment = validate(Experiment, raw if repeats is None else raw | {"repeats": repeats}, path)
     try:
         _refuse_options_set_twice(experiment)
         ablated = load_profile(experiment.ablate, path) if experiment.ablate else None
