@@ -84,22 +84,26 @@ def test_the_sweep_names_what_is_risky_and_what_is_lacking(tmp_path, all_install
 
 
 @pytest.mark.lab
-def test_yoon_s_loop_and_load_run_on_the_local_lab(tmp_path, probe, repo):
+def test_yoon_s_loop_and_loads_run_on_the_local_lab(tmp_path, probe, repo):
     lab = LocalLab(tmp_path, probe)
     lab.inventory = repo / "inventory/local-direct"
     lab.experiment("""
         probe: {mode: cycle, transport: ethercat, devices: 59, readers: 3, sleep: relative}
         profile: fifo-locked
-        duration: 3s
-        client: {load: yoon-light}
+        duration: 1s
+        matrix: {client.load: [yoon-light, yoon-diskless]}
     """)
     try:
         lab.run()
         lab.assert_gone()
     finally:
         lab.close()
-    (record,) = lab.records()
-    assert (record.status, record.metric, record.origin["link"]) == ("valid", "period", "direct")
-    assert (record.counts["reaction_min_cycles"], record.counts["bad_working_counters"]) == (3, 0)
-    loads = record.proof["client"]["loads"]
-    assert [load["achieved"]["seconds"] >= 3 for load in loads] == [True] * 4
+    written = {}
+    for record in lab.records():
+        counts, loads = record.counts, record.proof["client"]["loads"]
+        assert (record.status, record.metric) == ("valid", "period")
+        assert record.origin["link"] == "direct"
+        assert (counts["reaction_min_cycles"], counts["bad_working_counters"]) == (3, 0)
+        assert [load["achieved"]["seconds"] >= 1 for load in loads] == [True] * 4
+        written[loads[0]["name"]] = loads[0]["achieved"]["disk_bytes"]
+    assert written["yoon-diskless"] < 16 << 20 <= written["yoon-light"]

@@ -90,6 +90,7 @@ class Achievement(TypedDict, total=False):
     seconds: float
     cpu_seconds: float
     context_switches: int
+    disk_bytes: int
     rounds: int
     value: float
     workers: int

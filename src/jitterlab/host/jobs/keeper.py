@@ -80,6 +80,8 @@ class Ending(NamedTuple):
     """The end of ``stderr``, without secrets and escape codes."""
     hung: bool = False
     """It outlasted its grace, and was killed."""
+    disk_bytes: int = 0
+    """Read from a disk, or written to files on one."""
 
     @property
     def signal_number(self) -> int | None:
@@ -208,7 +210,8 @@ class _Keeper:
         ending = Ending(
             cause, status, seconds, cpu_seconds, switches, rounds, stdout, stderr, said, hung
         )
-        print(json.dumps(ending), file=reports)
+        disk_bytes = 512 * (used.ru_inblock + used.ru_oublock)
+        print(json.dumps(ending._replace(disk_bytes=disk_bytes)), file=reports)
 
     def _stop(self, child: subprocess.Popen[bytes]) -> bool:
         """Tell the program to end. Returns whether it did, within its grace."""

@@ -127,6 +127,7 @@ class Load:
             "seconds": round(ending.seconds, 3),
             "cpu_seconds": round(ending.cpu_seconds, 3),
             "context_switches": ending.context_switches,
+            "disk_bytes": ending.disk_bytes,
         }
         if self.died(ending) and (why := self.unsupported(ending)):
             self.obstacles.append(f"load '{self.job['name']}' cannot run here: {why}")
