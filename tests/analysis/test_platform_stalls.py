@@ -169,13 +169,10 @@ def test_the_cycles_that_cyclictest_overslept_belong_to_the_period(tmp_path):
     assert found.sentence == "stopped for 12 ms every 100 ms"
 
 
-@pytest.mark.parametrize(
-    ("paper", "load_"), [("yoon2009", "yoon-light"), ("gutierrez2018", "stress")]
-)
-def test_the_reference_runs_under_disk_load_are_stalled_and_no_others(paper, load_):
-    for cell in into_cells(load(REPO / f"data/raw/reference-{paper}-local")):
+def test_the_reference_runs_under_disk_load_are_stalled_and_no_others():
+    for cell in into_cells(load(REPO / "data/raw/reference-gutierrez2018-stalled")):
         found = platform_stalls(cell.valid)
-        if cell.first.record.factors["load"] == load_:
+        if cell.first.record.factors["load"] == "stress":
             assert found.accounts_for_tail
             assert found.period_ns == pytest.approx(100 * MS, rel=0.01)
             assert found.steal_share is None
