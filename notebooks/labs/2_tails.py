@@ -18,18 +18,20 @@
 #
 # - choose the right clock, and the right moment to start it;
 # - describe a tail by percentiles, a miss rate and bursts, and say what a trimmed mean hides;
-# - say how many samples a claim takes, and put an interval on a figure.
+# - say how many samples a claim takes, and put an interval on a figure;
+# - tell a stall of the platform from a tail of the system under test.
 #
 # | Minutes | Part |
 # |---:|:---|
 # | 10 | The data |
-# | 10 | 1. A stopwatch |
-# | 15 | 2. Percentiles |
+# | 5 | 1. A stopwatch |
+# | 10 | 2. Percentiles |
 # | 10 | 3. Trimming |
-# | 20 | 4. Missed deadlines |
+# | 15 | 4. Missed deadlines |
 # | 15 | 5. Bursts |
 # | 15 | 6. How long to measure |
 # | 15 | 7. An interval over repeats |
+# | 15 | 8. Whose tail is it? |
 # | 10 | A verdict |
 #
 # **How to work.** Run the cells in order. In each exercise, replace `raise NotImplementedError`
@@ -260,6 +262,37 @@ display(repeats.round(1))
 if lab.check(7, interval) and len(repeats) > 1:
     ends = {figure: interval(repeats[figure].to_numpy()) for figure in repeats}
     display(pd.DataFrame(ends, ["low", "high"]).round(1))
+
+# %% [markdown]
+# ## 8. Whose tail is it?
+#
+# A second campaign has the same tunings. Every run in it is valid, yet it says that real-time
+# priority hardly helps under load. It comes from a virtual machine, and its load `stress` also
+# writes to the disk.
+#
+# Call a burst of at least `least` misses a *stall*. Return the median distance, in slots, from the
+# start of one stall to the start of the next, or `None` if there are fewer than two. The next cell
+# applies that to each run. Its tunings are P for priority, M for locked memory and C for one CPU.
+#
+# *Questions.* Which cells stall in a rhythm, and does any tuning change it? What can stop a program
+# that outranks everything in its own system? A colleague offers to delete the stalled slots and
+# publish the rest. What do you answer, and what would you do instead?
+
+
+# %% tags=["answer"]
+def stall_period(missed, least):
+    raise NotImplementedError
+
+
+# %%
+if lab.check(8, stall_period) and (stalled := lab.stalled()):
+    rows = []
+    for (load, tuning, _), times in stalled.samples.groupby(["load", "tuning", "run"]):
+        missed = ~(times["response_us"] <= 1000).to_numpy()
+        rows.append((load, tuning, 100 * missed.mean(), stall_period(missed, 8)))
+    found = pd.DataFrame(rows, columns=["load", "tuning", "missed (%)", "period (slots)"])
+    display(found.set_index(["load", "tuning"]).astype(float).groupby(level=[0, 1]).median())
+    ax = jitterlab.plot_time(stalled.paths(load="stress", tuning="PMC")[0])
 
 # %% [markdown]
 # ## A verdict

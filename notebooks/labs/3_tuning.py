@@ -75,7 +75,6 @@ print(lab)
 
 # %%
 ax = jitterlab.plot_overview(lab.paths(), metric="wakeup")
-limits = ax.set_xlim(left=0)
 
 # %% [markdown]
 # ## 1. A loop that does not drift

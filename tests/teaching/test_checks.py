@@ -61,6 +61,10 @@ MISTAKES = {
         (7, "0.975", "0.95", "each side"),
         (7, " / math.sqrt(n)", "", "root of n"),
         (7, "ddof=1", "", "n - 1"),
+        (8, "length == least", "length == 1", "shorter"),
+        (8, "np.median", "np.mean", "take the median"),
+        (8, "length == least", "length == least + 1", "or more"),
+        (8, "else None", "else 0", "takes two stalls"),
     ],
     "tuning": [
         (1, "start + slot * period_ns - clock.now()", "period_ns", "add up"),

@@ -30,6 +30,14 @@ def test_a_copied_campaign_is_found_by_default_and_by_name(folder):
     assert open_lab("tuning").paths() == open_lab("tuning", "reference-yoon2009-local").paths()
 
 
+def test_the_stalled_campaign_is_found_beside_the_labs_own_or_asked_for(tmp_path, repo, capsys):
+    lab = open_lab("tails", repo / "data/raw/reference-gutierrez2018-local")
+    assert len(lab.stalled().paths(load="stress", tuning="PMC")) == 5
+    shutil.copytree(lab.paths()[0], tmp_path / "mine" / lab.paths()[0].name)
+    assert open_lab("tails", tmp_path / "mine").stalled() is None
+    assert f"stalled from jitterlab's repository into {tmp_path}\n" in capsys.readouterr().out
+
+
 def test_invalid_runs_are_left_out_and_counted(tmp_path):
     kept, spoilt = (
         shutil.copytree(run, tmp_path / run.name)

@@ -52,7 +52,7 @@ solved = lab.check(1, stopwatch)
 # %% [markdown]
 # ## 2. Percentiles
 #
-# One sample in a thousand lies above p99.9, so a run of 2,000 has two there. Rounding first keeps a
+# One sample in a thousand lies above p99.9, so a run of 3,000 has three. Rounding first keeps a
 # floating-point error from raising the rank by one. The normal rule can err either way: a long tail
 # lies beyond it, and a single stall can inflate the deviation.
 
@@ -154,6 +154,32 @@ def interval(values):
 
 # %%
 solved = lab.check(7, interval)
+
+# %% [markdown]
+# ## 8. Whose tail is it?
+#
+# Only the cells under `stress` have a rhythm: a stall of about 12 slots in every 100, at any
+# tuning. No task of the guest outranks the probe for that long, so the whole guest stood still. Its
+# hypervisor paused it under disk load. The stalls hold over a tenth of the slots, so they set p99
+# for every tuning alike, and hide what priority does.
+#
+# Deleting them would also delete any slow slot that the system itself caused, and leave figures
+# that no run had. Report the campaign as it is, remove the cause and measure again. The reference
+# campaign of this lab does so, with a load that keeps off the disk.
+
+
+# %% tags=["answer"]
+def stall_period(missed, least):
+    starts, length = [], 0
+    for slot, miss in enumerate(missed):
+        length = length + 1 if miss else 0
+        if length == least:
+            starts.append(slot - least + 1)
+    return np.median(np.diff(starts)) if len(starts) > 1 else None
+
+
+# %%
+solved = lab.check(8, stall_period)
 
 # %% [markdown]
 # ## A verdict

@@ -25,6 +25,7 @@ class Syllabus:
     checks: Sequence[Callable[[Dataset, Any], None]]
 
 
+STALLED = "reference-gutierrez2018-stalled"
 SYLLABUSES = {
     "sockets": Syllabus("silva2010-local", "ping", ("transport", "size"), sockets.CHECKS),
     "tails": Syllabus("gutierrez2018-local", "ping", ("cell",), tails.CHECKS),
@@ -64,6 +65,14 @@ class Lab(Dataset):
             self._solved.add(exercise)
         print(f"Exercise {exercise}: {result}")
         return exercise in self._solved
+
+    def stalled(self) -> Dataset | None:
+        """The reference campaign that its hypervisor stalled, if it lies beside this one."""
+        folder = self.campaign.resolve().with_name(STALLED)
+        if folder.is_dir():
+            return Dataset(folder, "ping", ("cell", "load", "tuning"))
+        print(f"Copy data/raw/{STALLED} from jitterlab's repository into {folder.parent}")
+        return None
 
     def progress(self) -> None:
         left = ", ".join(str(number) for number in self._checks if number not in self._solved)

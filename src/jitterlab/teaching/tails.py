@@ -15,7 +15,7 @@ from jitterlab.analysis.misses import count_marks
 from jitterlab.common.units import SECOND_NS
 from jitterlab.teaching.clocks import time_module
 from jitterlab.teaching.dataset import Dataset
-from jitterlab.teaching.grading import Answer, expect, pair
+from jitterlab.teaching.grading import Answer, expect, pair, require
 
 
 def stopwatch(data: Dataset, answer: Answer) -> None:
@@ -155,6 +155,43 @@ def interval(data: Dataset, answer: Answer) -> None:
             )
 
 
+def stall_period(data: Dataset, answer: Answer) -> None:
+    regular = np.arange(1000) % 80 < 9
+    untidy = regular | (np.arange(1000) % 80 == 40)
+    untidy[:80] = untidy[400:560] = False
+    response = _slowest_run(data)["response_us"]
+    cases = {
+        "a stall of 9 slots in every 80": (regular, 5),
+        "the same with single misses, and two stalls left out": (untidy, 5),
+        "two stalls, of which one opens the run": (regular[:100], 9),
+        "a single stall": (regular[:50], 5),
+        "the slowest tenth of a run": (~(response <= response.quantile(0.9)).to_numpy(), 2),
+    }
+    for case, (missed, least) in cases.items():
+        edges = np.flatnonzero(np.diff(np.r_[False, missed, False]))
+        every, lengths = edges[::2], edges[1::2] - edges[::2]
+        starts = every[lengths >= least]
+        got = answer(missed.copy(), least)
+        if len(starts) < 2:
+            require(got is None, f"For {case}, return None: a period takes two stalls.")
+            continue
+        distances = np.diff(starts)
+        require(got is not None, f"For {case}, got None. A stall has `least` misses or more.")
+        expect(
+            case,
+            got,
+            float(np.median(distances)),
+            "Note where each stall starts, and take the median distance between neighbours.",
+            {
+                "Leave out the bursts that are shorter.": float(np.median(np.diff(every))),
+                "A stall that is left out drags the mean: take the median.": distances.mean(),
+                "Measure from start to start.": float(
+                    np.median(distances - lengths[lengths >= least][:-1])
+                ),
+            },
+        )
+
+
 def _round_trips(data: Dataset) -> Iterator[tuple[str, NDArray[np.float64]]]:
     """A few values far apart, on which each slip gives another result; then the measured ones."""
     values = data.values("rtt_us", **data.slowest)
@@ -178,4 +215,13 @@ def _with_faults(slots: pd.DataFrame) -> pd.DataFrame:
     return slots
 
 
-CHECKS = (stopwatch, percentile, trimmed_figures, miss_rate, longest_burst, slots_needed, interval)
+CHECKS = (
+    stopwatch,
+    percentile,
+    trimmed_figures,
+    miss_rate,
+    longest_burst,
+    slots_needed,
+    interval,
+    stall_period,
+)
