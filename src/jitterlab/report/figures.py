@@ -10,7 +10,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import matplotlib
-import seaborn as sns
 from matplotlib.figure import Figure
 
 from jitterlab.analysis.cells import MeasuredCell, group, unique
@@ -22,7 +21,19 @@ from jitterlab.report.wording import SELECTION_NAMES
 from jitterlab.spikes.spike import Spike
 
 _WIDTH_INCHES = 10
-_STYLE = {
+_STYLE: Any = {
+    # The look of seaborn's "whitegrid". Importing seaborn costs as much as a small report.
+    **dict.fromkeys(("axes.labelcolor", "text.color", "xtick.color", "ytick.color"), "0.15"),
+    "axes.axisbelow": True,
+    "axes.edgecolor": "0.8",
+    "axes.facecolor": "white",
+    "axes.grid": True,
+    "figure.facecolor": "white",
+    "lines.solid_capstyle": "round",
+    "patch.edgecolor": "white",
+    "patch.force_edgecolor": True,
+    "xtick.bottom": False,
+    "ytick.left": False,
     "font.size": 9,
     "font.sans-serif": ["DejaVu Sans", "Verdana"],
     "grid.color": "0.9",
@@ -104,8 +115,7 @@ def spike_image(spike: Spike, options: Mapping[str, Any]) -> str:
 
 @contextlib.contextmanager
 def styled() -> Iterator[None]:
-    style: Any = {**sns.axes_style("whitegrid"), **_STYLE}
-    with matplotlib.rc_context(style), warnings.catch_warnings():
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         yield
 

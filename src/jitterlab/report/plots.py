@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import seaborn as sns
-from matplotlib import ticker
+from matplotlib import colors, ticker
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 
@@ -23,7 +22,9 @@ from jitterlab.report.formats import printable, shortened
 from jitterlab.report.wording import METRIC_NAMES
 from jitterlab.store.run import Run
 
-_PALETTE = sns.color_palette("colorblind")
+# Seaborn's "colorblind", without the second that its import takes.
+_COLOURS = "#0173b2 #de8f05 #029e73 #d55e00 #cc78bc #ca9161 #fbafe4 #949494 #ece133 #56b4e9"
+_PALETTE = [colors.to_rgb(colour) for colour in _COLOURS.split()]
 _BINS = 70
 _TAIL_POINTS = 400
 _STRETCHES = 400
