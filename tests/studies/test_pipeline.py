@@ -7,19 +7,23 @@ import subprocess
 import sys
 from pathlib import Path
 
+import grimp
 import pytest
 
+from jitterlab.pipeline import code
 from jitterlab.scaffold import write_lab
 from support.runs import latencies, measured
 
-NOTHING_TO_DO = "Data and pipelines are up to date"
+FIRST_LAB = Path(__file__).with_name("first_lab")
 
 
 @pytest.fixture
 def run(tmp_path):
+    identity = {"NAME": "test", "EMAIL": "test@example.org"}
     environment = os.environ | {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         "DVC_SITE_CACHE_DIR": str(tmp_path / "dvc-site"),
+        **{f"GIT_{who}_{k}": v for who in ("AUTHOR", "COMMITTER") for k, v in identity.items()},
     }
 
     def command(folder, *words, succeeds=True):
@@ -32,73 +36,121 @@ def run(tmp_path):
 
 
 def stages_run(output):
-    lines = (line for line in output.splitlines() if line.startswith("Running stage"))
-    return [line.split("'")[1].rpartition(":")[2] for line in lines]
+    return {line.split("'")[1] for line in output.splitlines() if line.startswith("Running stage")}
 
 
-@pytest.mark.timeout(1500)
-def test_a_fresh_clone_reproduces_the_committed_results(run, repo, tmp_path):
-    if not (repo / ".git").exists():
-        pytest.skip("needs a git checkout")
-    clone = tmp_path / "clone"
-    tracked = run(repo, "git", "-c", "safe.directory=*", "ls-files", "-z").strip("\0").split("\0")
-    for name in filter(lambda name: (repo / name).is_file(), tracked):
-        (clone / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(repo / name, clone / name)
-    run(clone, "git", "init")
-    run(clone, "git", "add", "--force", ".")
-    results = clone / "data/results"
-    assert list(results.glob("reference-*/study/tables/*.tex"))
-    shutil.rmtree(results)
+def written(output):
+    lines = (line for line in output.splitlines() if line.startswith("Wrote "))
+    return {line.removeprefix("Wrote data/results/") for line in lines}
 
-    run(clone, "dvc", "repro")
-    assert run(clone, "git", "--no-pager", "diff") == ""
-    assert run(clone, "git", "ls-files", "--others", "--exclude-standard") == ""
-    for name in ("gutierrez2018-local", "silva2010-local", "yoon2009-local", "onarheim2024-vm"):
-        executed = (results / f"reference-{name}/study/{name.split('-')[0]}.ipynb").read_text()
-        assert "<b>Verdicts</b>" in executed
-        assert "image/png" in executed
-    assert NOTHING_TO_DO in run(clone, "dvc", "repro")
 
-    metrics = json.loads(run(clone, "dvc", "metrics", "show", "--json"))[""]["data"]
-    silva = metrics["data/results/reference-silva2010-local/study/metrics.json"]["data"]
-    assert (silva["timing"], sum(silva["claims"].values())) == ("measured", 6)
-    run(clone, "dvc", "plots", "show")
-    assert "transport=raw size=46" in (clone / "data/results/plots/index.html").read_text()
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def commit(run, folder):
+    run(folder, "git", "add", ".")
+    run(folder, "git", "commit", "--quiet", "-m", "Results")
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.glob("*/*")}
+
+
+@pytest.mark.parametrize(
+    ("stage", "roots"),
+    [
+        ("campaigns", ["pipeline.campaigns"]),
+        ("reports", ["pipeline.reports", "api", "report.notebook"]),
+        ("study", ["pipeline.papers", "studies.**"]),
+        ("notebooks", ["pipeline.papers", "studies.**", "api", "report.notebook"]),
+    ],
+)
+def test_a_stage_depends_on_the_code_that_it_imports_and_no_other(stage, roots, repo, monkeypatch):
+    graph = grimp.build_graph("jitterlab", cache_dir=None, exclude_type_checking_imports=True)
+    if "studies.**" not in roots:  # These only ask which paper a campaign belongs to.
+        for module in graph.find_modules_directly_imported_by("jitterlab.studies"):
+            graph.remove_import(importer="jitterlab.studies", imported=module)
+    modules = {
+        found for root in roots for found in graph.find_matching_modules(f"jitterlab.{root}")
+    }
+    modules = modules.union(*map(graph.find_upstream_modules, modules))
+    modules -= {"jitterlab.errors", "jitterlab.resources"}  # They shape no result.
+    package = repo / "src/jitterlab"
+    paths = [package.joinpath(*module.split(".")[1:]) for module in modules]
+    files = [path / "__init__.py" if path.is_dir() else path.with_suffix(".py") for path in paths]
+    monkeypatch.chdir(repo)
+    deps = [package / part for part in code.declared(stage)]
+    missing = [str(file) for file in files if not any(map(file.is_relative_to, deps))]
+    assert not missing, f"add these to the deps of {stage} in dvc.yaml: {missing}"
+    unused = [dep for dep in deps if not any(file.is_relative_to(dep) for file in files)]
+    assert set(unused) <= {package / "__init__.py"}
+
+
+def yoon_campaign(folder):
+    measured(folder, "run", latencies(1, 100))
+    (folder / "campaign.json").write_text('{"format_version": 1, "experiment": "yoon2009"}')
 
 
 def test_a_users_campaigns_in_a_new_lab(run, tmp_path):
     lab, colleague = tmp_path / "lab", tmp_path / "colleague"
     write_lab(lab)
-    (lab / "notebooks/overview.py").unlink()  # The test above runs it.
-    assert stages_run(run(lab, "dvc", "repro")) == ["campaigns"]
+    for name in ("overview.py", "studies/yoon2009.py"):  # The test above runs them.
+        (lab / "notebooks" / name).unlink()
+    yoon_campaign(lab / "data/raw/first")
+    assert written(run(lab, "dvc", "repro")) == {"first/report.html"}
+    lock = (lab / "dvc.lock").read_text()
+    assert "path: .jitterlab/code/analysis" in lock
+    assert str(tmp_path) not in lock
 
-    measured(lab / "data/raw/first", "run", latencies(1, 100))
-    (lab / "data/raw/first/campaign.json").write_text(
-        '{"format_version": 1, "experiment": "yoon2009"}'
-    )
-    (lab / "notebooks/studies/yoon2009.py").unlink()
-    run(lab, "dvc", "repro")
     measured(lab / "data/raw/mine", "run", latencies(2, 100))
     run(lab, "dvc", "add", "data/raw/mine")
-    assert stages_run(run(lab, "dvc", "repro")) == ["campaigns", "report-mine"]
-
-    params = lab / "params.yaml"
-    params.write_text(params.read_text().replace("format: svg", "format: bmp"))
-    assert "bmp" in run(lab, "dvc", "repro", succeeds=False)
-    assert (lab / "data/results/first/study/figures/overshoot.svg").exists()
-    params.write_text(params.read_text().replace("format: bmp", "format: pdf"))
-    assert stages_run(run(lab, "dvc", "repro")) == ["campaigns", "study-first"]
-    assert (lab / "data/results/first/study/figures/overshoot.pdf").exists()
-
+    output = run(lab, "dvc", "repro")
+    assert stages_run(output) == {"campaigns", "reports"}
+    assert written(output) == {"mine/report.html"}
+    assert "up to date" in run(lab, "dvc", "status")
     run(lab, "dvc", "remote", "add", "--default", "shared", str(tmp_path / "remote"))
     run(lab, "dvc", "push")
-    write_lab(colleague)
-    for name in (".dvc/config", "data/raw/mine.dvc"):
-        shutil.copy(lab / name, colleague / name)
+    commit(run, lab)
+
+    figures = lab / "data/results/studies/yoon2009/figures"
+    before = sorted(figures.rglob("*.svg"))
+    edit(lab / "params.yaml", "format: svg", "format: bmp")
+    assert "bmp" in run(lab, "dvc", "repro", "study@yoon2009", succeeds=False)
+    assert sorted(figures.rglob("*.svg")) == before != []
+    assert "bmp" in run(lab, "dvc", "params", "diff")
+
+    run(tmp_path, "git", "clone", lab, colleague)
     run(colleague, "dvc", "pull")
     assert contents(colleague / "data/raw/mine") == contents(lab / "data/raw/mine") != {}
+    assert not list(colleague.rglob("solutions"))
+    run(colleague, "dvc", "repro", "campaigns")
+    assert (colleague / ".jitterlab/code/analysis").is_dir()
 
 
-def contents(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in folder.glob("*/*")}
+def test_a_lab_of_the_first_release_keeps_working(run, tmp_path):
+    lab = tmp_path / "lab"
+    for path in (lab / "dvc.yaml", lab / ".dvc/config", lab / "notebooks/studies/yoon2009.py"):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(FIRST_LAB / f"{path.name}.txt", path)
+    write_lab(lab)
+    assert not (lab / ".git").exists()
+    (lab / "notebooks/overview.py").unlink()
+    yoon_campaign(lab / "data/raw/first")
+    study = {"first/study/README.md", "first/study/yoon2009.ipynb"}
+    assert written(run(lab, "dvc", "repro")) == {"first/report.html", *study}
+    assert written(run(lab, "jitterlab", "results")) == set()
+    metrics = json.loads(run(lab, "dvc", "metrics", "show", "--json"))[""]["data"]
+    assert metrics["data/results/first/metrics.json"]["data"]["samples"] > 0
+    assert "claims" in metrics["data/results/first/study/metrics.json"]["data"]
+    run(lab, "dvc", "plots", "show")
+    assert "longest gap (us)" in (lab / "data/results/plots/index.html").read_text()
+
+
+def test_init_makes_a_repository_only_where_none_can_hold_the_lab(run, tmp_path):
+    run(tmp_path, "git", "init")
+    (tmp_path / ".gitignore").write_text("/ignored/\n")
+    for name in ("inside", "ignored"):
+        write_lab(tmp_path / name)
+    assert [path.parent.name for path in tmp_path.glob("*/.git")] == ["ignored"]

@@ -5,8 +5,8 @@ import matplotlib.pyplot as plt
 import nbformat
 import pytest
 
-from jitterlab.pipeline.results import execute_notebook
 from jitterlab.teaching.lab import SYLLABUSES
+from support.kernel_notebook import execute_notebook
 from support.labs import FILES, LABS, campaign, code_cells, solution_answers, tagged
 
 pytestmark = pytest.mark.parametrize("lab", FILES)

@@ -6,16 +6,17 @@ from pathlib import Path
 
 import click
 
-from jitterlab.scaffold import write_lab
-
 
 @click.command("init")
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path), default=".")
 def command(folder: Path) -> None:
     """Write a new lab: inventory, experiments, notebooks, dvc.yaml.
 
-    FOLDER defaults to the working directory. No existing file is changed.
+    FOLDER defaults to the working directory. No existing file is changed. It becomes a git
+    repository unless it is inside one, because DVC needs that.
     """
+    from jitterlab.scaffold import write_lab
+
     written, kept = write_lab(folder)
     for name in kept:
         click.echo(f"Kept your {name}")

@@ -1,1 +1,1 @@
-"""The DVC stages, which turn each campaign into its report and its study."""
+"""The stages of ``dvc.yaml``, which turn campaigns into reports and studies."""

@@ -37,11 +37,6 @@ def write_paper(name: str, campaigns: Sequence[Path], folder: Path, lab: Path = 
     write_json(folder / "metrics.json", _metrics(paper))
 
 
-def export(found: Reproduction, folder: Path) -> None:
-    campaigns = {run.path.parent for run in found.data.measured.runs}
-    write_paper(found.study.name, sorted(campaigns), folder)
-
-
 def _save_part(source: Reproduction, earlier: Sequence[Part], folder: Path) -> Part:
     """The published figures alone add only what no campaign has shown."""
     own = min(source.campaign_names, key=len, default=PUBLISHED)
