@@ -23,6 +23,7 @@ _COPIED = (
     ".dvcignore",
     ".dvc/.gitignore",
 )
+_SOLUTIONS = "notebooks/labs/solutions/"
 # A lab has no src/. Its stages see the installed code through a link, which must be made first.
 _INSTALLED_CODE = {
     b"code: src/jitterlab": b"code: .jitterlab/code",
@@ -69,6 +70,8 @@ pipelining = true
 __pycache__/
 # A link to the installed package, which the stages of dvc.yaml depend on.
 /.jitterlab/
+# So that a clone can be handed to students.
+/solutions/
 """,
     "data/raw/.gitkeep": "",
 }
@@ -78,6 +81,9 @@ def lab_files() -> dict[str, bytes]:
     root = collection_root()
     paths = [path for pattern in _COPIED for path in sorted(root.glob(pattern)) if path.is_file()]
     copied = {path.relative_to(root).as_posix(): path.read_bytes() for path in paths}
+    for name in [name for name in copied if name.startswith(_SOLUTIONS)]:
+        text = copied.pop(name).replace(b"](../", b"](../notebooks/labs/")
+        copied["solutions/" + name.removeprefix(_SOLUTIONS)] = text
     for in_the_checkout, in_a_lab in _INSTALLED_CODE.items():
         copied["dvc.yaml"] = copied["dvc.yaml"].replace(in_the_checkout, in_a_lab)
     return copied | {name: text.encode() for name, text in _WRITTEN.items()}

@@ -148,6 +148,13 @@ def test_a_lab_of_the_first_release_keeps_working(run, tmp_path):
     assert "longest gap (us)" in (lab / "data/results/plots/index.html").read_text()
 
 
+def test_init_keeps_the_solutions_apart(tmp_path):
+    write_lab(tmp_path)
+    exercises = sorted(path.name for path in tmp_path.glob("notebooks/labs/**/*.py"))
+    assert exercises == sorted(path.name for path in tmp_path.glob("solutions/*.py")) != []
+    assert "](../notebooks/labs/2_tails.py)" in (tmp_path / "solutions/2_tails.py").read_text()
+
+
 def test_init_makes_a_repository_only_where_none_can_hold_the_lab(run, tmp_path):
     run(tmp_path, "git", "init")
     (tmp_path / ".gitignore").write_text("/ignored/\n")

@@ -16,7 +16,7 @@ from support.labs import campaign
 def folder(tmp_path, monkeypatch):
     """A lab from `jitterlab init`, seen from a solution's folder."""
     write_lab(tmp_path)
-    monkeypatch.chdir(tmp_path / "notebooks" / "labs" / "solutions")
+    monkeypatch.chdir(tmp_path / "solutions")
     return tmp_path
 
 
