@@ -13,7 +13,7 @@ from jitterlab.resources import collection_root
 
 _COPIED = (
     "inventory/**/*.yml",
-    "experiments/demo.yml",
+    "experiments/demo*.yml",
     "notebooks/**/*.py",
     "notebooks/**/*.toml",
     "data/published/*",

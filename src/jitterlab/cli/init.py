@@ -23,6 +23,6 @@ def command(folder: Path) -> None:
     click.echo(
         f"Wrote {len(written)} files in {folder.absolute()}. From there:\n"
         "  jitterlab doctor\n"
-        "  ansible-playbook jitterlab.lab.experiment -e experiment=demo   # add -K unless root\n"
+        "  ansible-playbook jitterlab.lab.experiment -e experiment=demo-diskless  # -K for sudo\n"
         "  dvc repro"
     )
