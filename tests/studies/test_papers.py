@@ -20,7 +20,7 @@ from jitterlab.studies.export import write_paper
 from jitterlab.studies.index import index_page
 from support.studies import planted, stored
 
-STALLED = "data/raw/reference-gutierrez2018-local"
+STALLED = "data/raw/reference-gutierrez2018-stalled"
 
 
 @pytest.fixture
@@ -50,7 +50,11 @@ def test_a_second_campaign_never_covers_up_the_first(campaign):
     good, bad = campaign("good", 200, 250), campaign("opposite", 260, 210)
     assert stock_faster(good) == HOLDS
     assert stock_faster(good, bad) == stock_faster(bad, good) == FAILS
-    assert stock_faster(good, campaign("once", 201, 251, repeats=1)) == INCONCLUSIVE
+    once = campaign("once", 201, 251, repeats=1)
+    assert stock_faster(good, once) == INCONCLUSIVE
+    text = studies.load_paper("gutierrez2018", once).findings().as_markdown()
+    assert "| inconclusive (1) |" in text
+    assert "\n(1) needs 3 repeats, has 1\n" in text
     rows = studies.load_paper("gutierrez2018", [good, bad]).findings().rows
     assert {row["campaign"]: row["verdict"] for row in rows} == {"good": HOLDS, "opposite": FAILS}
 
@@ -79,7 +83,8 @@ def test_a_campaign_ruled_by_stalls_says_so_and_decides_nothing(repo):
     assert HOLDS in {claim.verdict for claim in paper.sets[0].on_measured}
     assert {tested.verdict for tested in paper.tested} == {UNTESTABLE}
     assert paper.campaigns().rows[0]["decides claims"].startswith("no: the platform's stalls")
-    assert "PLATFORM STALLS" in paper.figures("maxima")[0].figure.get_suptitle()
+    for picture in paper.figures("maxima", "figure-4"):  # The second shows no stalled cell.
+        assert picture.figure.get_suptitle().count("PLATFORM STALLS") == 1
     assert "PLATFORM STALLS" in paper.tables("other-profiles")[0].title
 
 
@@ -112,7 +117,7 @@ def test_the_page_leads_with_findings_and_shows_all_that_it_saves(campaign, tmp_
     metrics = json.loads((folder / "metrics.json").read_text())
     assert (metrics["claims"]["holds"], metrics["verdicts"]["stock-faster-idle"]) == (1, HOLDS)
     index = index_page([folder])
-    assert "\n- **holds**: The stock kernel is faster on average when idle\n" in index
+    assert "\n- **Holds.** The stock kernel is faster on average when idle\n" in index
     assert "(studies/gutierrez2018/figures/real/maxima.svg)" in index
 
 

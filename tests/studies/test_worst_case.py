@@ -140,11 +140,9 @@ def test_a_cell_that_the_lab_cannot_do_matters_only_to_its_own_claims(tmp_path, 
 
 
 def test_the_platforms_stalls_leave_a_claim_untold(repo):
-    study = studies.load("yoon2009", repo / "data/raw/reference-yoon2009-local")
+    study = studies.load("gutierrez2018", repo / "data/raw/reference-gutierrez2018-stalled")
     claims = {judgement.claim.name: judgement for judgement in study.on_measured}
-    for name in ("untuned-unusable", "priority-helps"):
-        assert claims[name].verdict == INCONCLUSIVE
-        assert claims[name].reason.startswith("cannot tell")
+    assert claims["local-priority"].verdict == INCONCLUSIVE
+    assert claims["local-priority"].reason.startswith("cannot tell")
     assert "every 100 ms" in study.account().as_markdown()
-    idle, loaded = claims["reaction"].findings
-    assert (idle.verdict, loaded.verdict) == (HOLDS, INCONCLUSIVE)
+    assert claims["local-pinning"].verdict == HOLDS  # Its cells have no stress.

@@ -110,6 +110,11 @@ def histograms(
         ax.set_xlabel(f"{ax.get_xlabel()}, {series[0].label}")
 
 
+def marked(name: str, *groups: Group, gap: str = " ") -> str:
+    """Says which of a figure's cells are those whose tail the platform made."""
+    return f"{name}{gap}(STALLS)" if any(group.stalled for group in groups) else name
+
+
 def curve(group: Group, name: str = "", shade: Any = None) -> plots.Curve:
     return plots.Curve(plots.literal(name), group.pooled, group.timeliness, shade)
 
@@ -148,7 +153,7 @@ def bars(
         if label in gaps:
             mark = {**deadlines.GAP_LOOK, "markersize": 6, "color": "0.15", "gid": "gap"}
             ax.plot(at, np.array(gaps[label], float), label="longest gap", **mark)
-    ax.set_xticks(range(len(ticks)), [plots.literal(tick) for tick in ticks])
+    ax.set_xticks(range(len(ticks)), ["\n".join(map(plots.literal, t.split("\n"))) for t in ticks])
     ax.set_xlim(-0.6, len(ticks) - 0.4)
     ax.grid(axis="x", visible=False)
 
@@ -168,6 +173,9 @@ def bar_scale(axes: Sequence[Axes], *limits: Mapping[float, str]) -> None:
                 reached = deadlines.within_reach(own, highest, deadlines.BAR_REACH)
                 deadlines.draw(ax, "y", own, reached)
                 heights += reached
+                if reached:  # Room for the deadline's name, which would seem to cut a bar.
+                    left, right = ax.get_xlim()
+                    ax.set_xlim(left - (right - left) / 8, right)
         plots.time_scale(axes[0], "y", min(heights), max(heights))
         if axes[0].get_yscale() == "log":
             axes[0].set_ylim(min(heights) / 3, max(heights) * 1.5)

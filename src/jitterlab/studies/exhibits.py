@@ -11,15 +11,18 @@ import pandas as pd
 
 from jitterlab.report import formats
 
+_NO_MATH = "tex2jax_ignore mathjax_ignore"
+
 
 @dataclass(frozen=True)
 class Exhibit:
-    """``title`` and ``note`` are the study's own words. The rows may hold anyone's."""
+    """``title`` and ``note`` are the study's own words. Rows and footnotes hold anyone's."""
 
     title: str
     rows: Sequence[Mapping[str, Any]]
     note: str = ""
     decimals: int = 1
+    footnotes: Sequence[str] = ()
 
     @property
     def frame(self) -> pd.DataFrame:
@@ -30,15 +33,16 @@ class Exhibit:
 
     def as_markdown(self, titled: bool = True) -> str:
         title = f"**{self.title}**\n\n" if titled else ""
-        note = f"\n{self.note}\n" if self.note else ""
+        texts = filter(None, [*map(formats.markdown_text, self.footnotes), self.note])
+        note = "".join(f"\n{text}\n" for text in texts)
         return f"{title}{formats.as_markdown(self._table())}{note}"
 
     def as_latex(self) -> str:
-        comments = "".join(f"% {text}\n" for text in (self.title, self.note) if text)
+        comments = "".join(f"% {text}\n" for text in (self.title, *self._below))
         return comments + formats.as_latex(self._table())
 
     def __repr__(self) -> str:
-        return f"{self.title}\n{formats.as_text(self._table())}{self.note}"
+        return f"{self.title}\n{formats.as_text(self._table())}" + "\n".join(self._below)
 
     def _repr_html_(self) -> str:
         table = self._table()
@@ -50,11 +54,16 @@ class Exhibit:
             return f"<tr>{inner}</tr>\n"
 
         body = "".join(line("td", row) for row in table.rows)
+        below = "".join(f'<p class="{_NO_MATH}">{html.escape(text)}</p>' for text in self._below)
         return (
             f"<p><b>{html.escape(self.title)}</b></p>\n"
-            f'<table class="tex2jax_ignore mathjax_ignore"><thead>{line("th", table.titles)}'
-            f"</thead><tbody>{body}</tbody></table>\n<p>{html.escape(self.note)}</p>"
+            f'<table class="{_NO_MATH}"><thead>{line("th", table.titles)}'
+            f"</thead><tbody>{body}</tbody></table>\n{below}"
         )
+
+    @property
+    def _below(self) -> list[str]:
+        return [formats.printable(text) for text in (*self.footnotes, self.note) if text]
 
     def _rounded(self, value: Any) -> Any:
         return round(value, self.decimals) if isinstance(value, float) else value

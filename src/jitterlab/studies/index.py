@@ -13,6 +13,7 @@ _HEADING = """\
 # Results
 
 Each paper's page has its findings, its figures, and what another bench would test. \
+A verdict is about the bench that gave it, which the page describes. \
 `dvc repro` writes them from the campaigns in `data/raw`.
 """
 _FIGURE = re.compile(r"^(!\[.*\])\((figures/.*)\)$", re.MULTILINE)
@@ -31,6 +32,6 @@ def _blocks(folder: Path) -> Iterator[str]:
     yield f"## [{title.removeprefix('# ')}]({place}/README.md)"
     yield f"`{folder.name}`. {summary}"
     if findings := read_json(folder / "tables" / "findings.json"):
-        yield "\n".join(f"- **{verdict}**: {claim}" for claim, verdict in findings.items())
+        yield "\n".join(f"- **{word.capitalize()}.** {claim}" for claim, word in findings.items())
     if figure := _FIGURE.search(text):
         yield f"{figure[1]}({place}/{figure[2]})"

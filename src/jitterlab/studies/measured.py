@@ -21,6 +21,7 @@ from jitterlab.studies.account import never_tried
 from jitterlab.studies.sheet import Conditions, Key, key_of, matches
 
 MEASURED, EMULATED, PUBLISHED = "measured", "emulated", "published"
+STALLS = "PLATFORM STALLS"
 
 
 @dataclass(frozen=True)
@@ -159,7 +160,7 @@ def caption(groups: Sequence[Group]) -> str:
     scaled = any(mark in label for label in loads for mark in ("(", "yoon-light", "-diskless"))
     text = f"{origin}, {length} a cell" + (", scaled loads" if scaled else "")
     if stalled := sum(group.stalled for group in groups):
-        text += f"; PLATFORM STALLS make the tail in {stalled} of {counted(len(groups), 'cell')}"
+        text += f"; {STALLS} make the tail in {stalled} of {counted(len(groups), 'cell')}"
     return text
 
 

@@ -82,8 +82,9 @@ def _summary(paper: Paper) -> str:
 
 def _tally(claims: Sequence[Tested]) -> str:
     counts = Counter(tested.verdict for tested in claims)
+    whole = {1: "1", 2: "both"}.get(len(claims), "all")
     *others, last = (
-        f"{'all' if counts[verdict] == len(claims) > 1 else counts[verdict]} "
+        f"{whole if counts[verdict] == len(claims) else counts[verdict]} "
         + (one if counts[verdict] == 1 else many)
         for verdict, (one, many) in _TALLIES.items()
         if counts[verdict]

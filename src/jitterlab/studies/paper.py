@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -79,7 +79,9 @@ class Paper:
 
     def findings(self) -> Exhibit | Absent:
         """Each test of the claims that could be tested, published beside measured."""
-        rows = [row for tested in self.tested for row in self._finding_rows(tested)]
+        reasons = cells.unique(own.reason for t in self.tested for _, own in t.measured)
+        marks = {reason: f"({n})" for n, reason in enumerate(filter(None, reasons), 1)}
+        rows = [row for tested in self.tested for row in self._finding_rows(tested, marks)]
         if not rows:
             return Absent("No campaign here can decide a claim.")
         notes = cells.unique(note for each in self.deciding for note in each.verdict_notes())
@@ -88,14 +90,15 @@ class Paper:
             f"In brackets is the interval over the repeats, at {confidence * 100:g}% confidence "
             "for the whole claim. A published figure is one run; '-' means that the paper has none."
         )
-        return Exhibit("Findings", rows, " ".join(notes))
+        footnotes = [f"{mark} {reason}" for reason, mark in marks.items()]
+        return Exhibit("Findings", rows, " ".join(notes), footnotes=footnotes)
 
-    def _finding_rows(self, tested: Tested) -> Iterator[dict[str, Any]]:
+    def _finding_rows(self, tested: Tested, marks: Mapping[str, str]) -> Iterator[dict[str, Any]]:
         for each, own in tested.measured:
             lead = {"claim": tested.claim.text}
             if len(self.deciding) > 1:
                 lead["campaign"] = each.name
-            lead["verdict"] = f"{own.verdict}: {own.reason}" if own.reason else own.verdict
+            lead["verdict"] = f"{own.verdict} {marks[own.reason]}" if own.reason else own.verdict
             for stated, found in zip(tested.published.findings, own.findings, strict=True):
                 test = {"test": found.check.text, "must be": found.check.wanted}
                 figures = {"published": short(stated.value), "measured": measured_text(found)}

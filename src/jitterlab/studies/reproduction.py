@@ -22,7 +22,7 @@ from jitterlab.studies.accounting import receive_entries
 from jitterlab.studies.claims import UNTESTABLE, Assessment, Finding, judge
 from jitterlab.studies.drawing import Picture, styled
 from jitterlab.studies.exhibits import Exhibit
-from jitterlab.studies.measured import EMULATED, MEASURED, PUBLISHED, Measured
+from jitterlab.studies.measured import EMULATED, MEASURED, PUBLISHED, STALLS, Measured
 from jitterlab.studies.parameters import read_parameters
 from jitterlab.studies.published import read_published
 from jitterlab.studies.setup import setup_table
@@ -33,6 +33,7 @@ STALLED = "stalled"
 STANDINGS = (MEASURED, STALLED, EMULATED, PUBLISHED)
 """What a campaign's timing is worth, the best first. Only the first decides a paper's claims."""
 _STALLED_SHARE = 0.1  # Of a campaign's cells. With fewer, only the tests of those cannot tell.
+_RULED = f"({STALLS} rule this campaign)"
 _Made = TypeVar("_Made")
 
 
@@ -92,7 +93,7 @@ class Reproduction:
         """One of the paper's tables, published beside measured. ``.frame`` is a DataFrame."""
         table = _named("table", name, self.study.tables)(self.data)
         if table and self.standing == STALLED:
-            return replace(table, title=f"{table.title} (PLATFORM STALLS rule this campaign)")
+            return replace(table, title=f"{table.title} {_RULED}")
         return table or _absent(name)
 
     def figure(self, name: str) -> Picture | Absent:
@@ -102,7 +103,10 @@ class Reproduction:
 
     def draw(self, name: str) -> Figure | None:
         with styled():
-            return _named("figure", name, self.study.figures)(self.data)
+            figure = _named("figure", name, self.study.figures)(self.data)
+        if figure and self.standing == STALLED and STALLS not in (title := figure.get_suptitle()):
+            figure.texts[0].set_text(f"{title} {_RULED}")
+        return figure
 
     def verdicts(self) -> Exhibit:
         """A row for each claim."""

@@ -41,7 +41,7 @@ def _histograms(data: Data) -> Figure | None:
             name: data.measured.find(profile=name, load=load) for name in measured_profiles(data)
         }
         drawing.histograms(ax, {name: g for name, g in found.items() if g}, _colours(data), groups)
-        ax.set_title(title)
+        ax.set_title(drawing.marked(title, *data.measured.select(load=load)))
         ax.tick_params(labelbottom=True, labelleft=True)
     drawing.one_time_scale(axes, groups)
     drawing.one_count_scale(axes, groups)

@@ -5,7 +5,8 @@ from jitterlab.studies.study import Section
 QUESTION = "Which tuning keeps a UDP round trip inside 1 ms?"
 METHOD = (
     "It sent 500 bytes every millisecond between two boards, on a stock kernel and under three "
-    "tunings of an RT kernel."
+    "tunings of an RT kernel. A per-process variant asks the same question of priority, locked "
+    "memory and pinning alone, and its p99 takes a missing slot as the slowest."
 )
 SECTIONS = [
     Section(
@@ -19,7 +20,8 @@ SECTIONS = [
     Section(
         "The distributions",
         "The panels share their bins. A slot that was skipped has no sample, so read each curve "
-        "with its missing slots. The paper's samples are not published.",
+        "with its missing slots. On the local lab, pinning puts both ends on one CPU, which spares "
+        "waking a second; two machines cannot gain that. The paper's samples are not published.",
         ["figure-3"],
     ),
     Section(
