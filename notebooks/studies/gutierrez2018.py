@@ -41,6 +41,12 @@ paper.campaigns()
 paper.findings()
 
 # %% [markdown]
+# Two of the reference results need care. Priority's ratio is so small because the untuned probe
+# skips over 1% of its slots under stress, and a p99 takes a missing slot as the slowest. And
+# traffic *shortens* the tail. It leaves a pinned probe as it was, which points to the cost of
+# waking an idle virtual CPU: traffic keeps the other CPU awake, and pinning puts both ends on one.
+
+# %% [markdown]
 # ## The worst case
 #
 # On the left, each of the paper's steps removes one cause. The RT kernel brings `stress` from 47 ms
@@ -49,12 +55,14 @@ paper.findings()
 #
 # On the right, read the stars before the bars. A round trip is timed from when the request left, so
 # a client that wakes late still reports a short one. The star counts from when the request was due.
+# In the reference campaign only the pinned profile keeps the deadline under traffic, and none does
+# under stress: on a stock kernel in a virtual machine, priority does not bound the worst case.
 
 # %%
 paper.figures("maxima")
 
 # %%
-paper.tables("table-1", "table-2", "table-3", "table-4", "other-profiles", "baseline")
+paper.tables("other-profiles")
 
 # %% [markdown]
 # ## Is a difference more than the scatter between repeats?
@@ -81,10 +89,10 @@ paper.figures("figure-3")
 # %% [markdown]
 # ## When the platform makes the tail
 #
-# `reference-gutierrez2018-stalled` has the same cells with a `stress` that writes to the disk. The
-# hypervisor then stops the whole machine for about 12 ms in every 100 ms, and no priority inside it
-# helps. In panel b the pinned profile has the narrowest curve only because its stalls became
-# skipped slots, of which it has 11%. Such a campaign decides no claim.
+# `reference-gutierrez2018-stalled` has the same cells on another virtual machine, with a `stress`
+# that writes to the disk. Its hypervisor then stops it for about 12 ms in every 100 ms, and no
+# priority inside it helps. In panel b the pinned profile has the narrowest curve only because its
+# stalls became skipped slots, of which it has 11%. Such a campaign decides no claim.
 
 # %%
 paper.figures("figure-3", timing="stalled")
@@ -94,7 +102,7 @@ paper.figures("figure-3", timing="stalled")
 #
 # The paper traced a recurring delay to the server's 10 ms scheduler tick. Here each idle run's
 # spectrum is searched for a line that stands out. Believe an interval that the repeats agree on, or
-# that divides the kernel's tick.
+# that divides the kernel's tick. The reference machine's is 4 ms, and that is the line found.
 
 # %%
 paper.figures("figure-4")
@@ -112,6 +120,16 @@ paper.tables("interference")
 
 # %%
 paper.tables("ksoftirqd")
+
+# %% [markdown]
+# ## The paper's tables
+#
+# Of the reference campaigns only the guests have the paper's four profiles. Their rows say
+# `emulated`, and show that each cell runs and nothing more. In the published rows, note what tuning
+# costs: each step raises the idle mean, from 217 to 311 µs.
+
+# %%
+paper.tables("table-1", "table-2", "table-3", "table-4", "baseline")
 
 # %% [markdown]
 # ## What another bench would test

@@ -74,7 +74,7 @@ paper.tables("udp", "tcp")
 # %%
 runs = paper.runs().query("transport in ['udp', 'tcp'] and load != 'idle'").dropna(subset="load")
 runs["placement"] = "IRQ " + runs["irq"] + ", responder " + runs["cpu"]
-ax = sns.stripplot(runs, x="max", y="placement", hue="timing", log_scale=True)
+ax = sns.stripplot(runs, x="max", y="placement", hue="timing", jitter=False, log_scale=True)
 ax.set_xlabel(f"{ax.get_xlabel()} of the round trip (µs)")
 runs.groupby(["timing", "placement"])["max"].agg(["count", "min", "median", "max"]).round()
 

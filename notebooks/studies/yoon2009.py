@@ -52,6 +52,10 @@ paper.findings()
 # Compare those steps with the right-hand panel, more than the heights. Priority can only shorten a
 # wait for another task. Where the p99 falls and the maximum stays, the worst delay has another
 # cause: a kernel that cannot be preempted at that moment, or a hypervisor.
+#
+# The reference campaign shows just that. Priority takes the p99 from over 2 ms to about 40 µs, yet
+# every maximum misses the deadline. Spinning leaves so little that a few spikes lift its mean above
+# its p99.
 
 # %%
 paper.figures("overshoot")
@@ -73,14 +77,14 @@ paper.tables("figure-8")
 # %% [markdown]
 # ## Which figure can a few runs be trusted on?
 #
-# Each dot is one run under load. A percentile rests on many samples and repeats well. A maximum is
-# one sample, so its dots scatter, and a claim about it is harder to decide. This is plain pandas
-# and seaborn: try `"idle"`, or add `"mean"`.
+# Each dot is one run's overshoot under load. The deeper in the tail, the fewer samples a figure
+# rests on. A maximum is one sample, so its dots scatter, and a claim about it is harder to decide.
+# This is plain pandas and seaborn: try `"idle"`, or add `"mean"`.
 
 # %%
 runs = paper.runs().query("timing == 'measured' and load == 'loaded'")
-long = runs.melt("tuning", ["p99", "p99.9", "max"], "figure", "overshoot (µs)")
-sns.stripplot(long, x="overshoot (µs)", y="tuning", hue="figure", dodge=True, log_scale=True)
+long = runs.melt("tuning", ["p99", "p99.9", "max"], "figure", "µs")
+sns.stripplot(long, x="µs", y="tuning", hue="figure", dodge=True, jitter=False, log_scale=True)
 runs.groupby("tuning")[["p99", "p99.9", "max"]].agg(["min", "median", "max"]).round()
 
 # %% [markdown]
