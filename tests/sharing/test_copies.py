@@ -183,7 +183,11 @@ def test_harm_is_never_copied_away(tmp_path, harm, message):
 
 def test_only_whole_campaigns_go_and_only_to_a_free_place(tmp_path):
     one, two = (Campaign(tmp_path / place / "c", ["idle"]).fill().folder for place in "ab")
+    shutil.copytree(two / "idle-1-one", two.parent / "stray")
+    Campaign(one.parent / "unrun")
     for paths, into, message in [
+        ([two.parent], tmp_path / "public", "both runs and campaigns"),
+        ([one.parent], tmp_path / "public", "unrun holds no runs"),
         ([one / "idle-1-one"], tmp_path / "public", "not a campaign"),
         ([one, two], tmp_path / "public", "two campaigns are called 'c'"),
         ([one], one.parent, "exists already"),

@@ -74,19 +74,25 @@ def whole_campaigns(paths: Iterable[PathLike]) -> list[Ledger]:
                 "and make one of a probe's file with `jitterlab import`"
             )
         found |= {ledger.folder.resolve(): ledger for ledger in opened}
-    for ledger in found.values():
-        if not ledger.entries:
-            raise InputError(f"{ledger.folder} holds no runs; name the campaigns that do")
-        for code, text in ledger.objections():
-            if code in ("unread", "uncollected"):
-                raise InputError(f"{ledger.folder} cannot be shared as it is: {text}")
-        for entry in _stored(ledger):
-            for listed in entry.record.files:
-                file = entry.folder / listed["path"]
-                if not file.is_file():
-                    raise InputError(f"{file} is missing; restore it from a copy")
-                check_digest(file, sha256(file), listed)
+    for place, ledger in found.items():
+        if place.parent in found:
+            raise InputError(f"{place.parent} holds both runs and campaigns; name each campaign")
+        _require_whole(ledger)
     return list(found.values())
+
+
+def _require_whole(ledger: Ledger) -> None:
+    if not ledger.entries:
+        raise InputError(f"{ledger.folder} holds no runs; name the campaigns that do")
+    for code, text in ledger.objections():
+        if code in ("unread", "uncollected"):
+            raise InputError(f"{ledger.folder} cannot be shared as it is: {text}")
+    for entry in _stored(ledger):
+        for listed in entry.record.files:
+            file = entry.folder / listed["path"]
+            if not file.is_file():
+                raise InputError(f"{file} is missing; restore it from a copy")
+            check_digest(file, sha256(file), listed)
 
 
 class Copier:
