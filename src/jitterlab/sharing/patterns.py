@@ -88,6 +88,8 @@ def _unpadded_is_address(text: str) -> bool:
 _HEX = "[0-9a-f]"
 _NAME = r"[^\W\d_][\w-]*(?:\.[\w-]+)*"
 _IS = r"""["']?[ \t]*(?:=|:(?!:))[ \t]*["']?"""
+_THEN = r"""(?:[ \t]+|["']?, *|\r?\n *- +)["']?(?!-)"""
+"""From a flag to its value, on a command line or in a list of YAML's."""
 _SERIAL = r"(?:serial(?:[ _-]?(?:number|num|no\.?))?|s/n|machine[ _-]id|asset[ _-]tag)"
 _SECRET = r"(?:password|passwd|passphrase|secret|token|api[_-]?key)"
 _DOMAINS = (
@@ -112,7 +114,7 @@ IPV4 = _pattern(
 PATTERNS = (
     _pattern(Kind.secret, "://", r"://([^\s/@:]+:[^\s/@]+)@"),
     _pattern(Kind.secret, "passw|passphrase|secret|token|key",
-             rf"(?:{_SECRET}{_IS}|--[\w-]*{_SECRET}[ \t]+|\bBearer[ \t]+)([^\s\"',;]+)"),
+             rf"(?:{_SECRET}{_IS}|--[\w-]*{_SECRET}{_THEN}|\bBearer[ \t]+)([^\s\"',;\]]+)"),
     _pattern(Kind.address, rf"::|:{_HEX}+:{_HEX}+:{_HEX}+:",
              rf"(?<![a-z0-9])((?:{_HEX}{{0,4}}:){{2,7}}(?:\d+(?:\.\d+){{3}}|{_HEX}{{1,4}}|(?<=::)))"
              r"(?![a-z0-9])", False, _is_ipv6),
@@ -130,12 +132,12 @@ PATTERNS = (
     _pattern(Kind.serial, "docker|libpod|crio|containerd",
              rf"(?:docker|libpod|crio|containerd)[-/]({_HEX}{{64}})"),
     _pattern(Kind.serial, "serial|s/n|machine|asset",
-             rf"(?:{_SERIAL}{_IS}|(?:--serial|serial number|s/n)[ \t]+)(\w[\w-]{{3,}})",
+             rf"(?:{_SERIAL}{_IS}|--serial{_THEN}|(?:serial number|s/n)[ \t]+)(\w[\w-]{{3,}})",
              accepts=_has_digit),
     _pattern(Kind.user, r"home|users|media/",
              r"(?:/home\d?/|/Users/|/media/|\\Users\\+)([^\s/\\\"'`:;,()<>\[\]{}$*]+)(?<!\.)"),
     _pattern(Kind.user, "user|logname",
-             rf"(?:\b(?:sudo_)?(?:user|logname)=|user_?name{_IS}|ansible_user{_IS}|--user[ \t]+)"
+             rf"(?:\b(?:sudo_)?(?:user|logname)=|user_?name{_IS}|ansible_user{_IS}|--user{_THEN})"
              rf"({_NAME})"),
     _pattern(Kind.user, "user: ", rf"{_YAML_KEY}user: +[\"']?({_NAME})"),
     _pattern(Kind.user, "@",
@@ -146,7 +148,7 @@ PATTERNS = (
     _pattern(Kind.host, "://", rf"\w://(?:[^\s/@]+@)?({_NAME})(?![\w.:-]*@)"),
     _pattern(Kind.host, "host|nodename|fqdn|--peer|--server",
              rf"(?:(?:host[ _-]?name|nodename|fqdn|ansible_host){_IS}|\bhost="
-             rf"|--(?:host|hostname|peer|server)[ \t=]+)({_NAME})"),
+             rf"|--(?:host|hostname|peer|server)(?:=|{_THEN}))({_NAME})"),
     _pattern(Kind.host, "linux ", rf"\bLinux (?!version|kernel)({_NAME}) \d+\.\d+\.\d"),
     _pattern(Kind.host, "ping |bytes from |round trips to ",
              rf"(?:^PING |bytes from |Round trips to )({_NAME})(?= ?\(|:|\. )"),

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
 
@@ -62,8 +62,8 @@ class Survey:
         elif isinstance(value, list):
             if all(isinstance(item, str) for item in value):  # As in ["--host", "NAME"].
                 self.text(" ".join(value))
-            for item in value:
-                self.tree(item, _key_of_items(key))
+            for item, own_key in _keyed(value, key):
+                self.tree(item, own_key)
         elif kind := _kind_of_field(key, value):
             self.add(kind, str(value))
         elif isinstance(value, str):
@@ -134,7 +134,7 @@ class Scrubber:
         if isinstance(value, dict):
             return {self.text(k): self.tree(item, k, is_version) for k, item in value.items()}
         if isinstance(value, list):
-            return [self.tree(item, _key_of_items(key), is_version) for item in value]
+            return [self.tree(item, own_key, is_version) for item, own_key in _keyed(value, key)]
         if kind := _kind_of_field(key, value):
             return self.stand_in(kind, str(value))
         if not isinstance(value, str) or key == "cpu_model":
@@ -197,8 +197,12 @@ def _is_kernels(key: str, text: str) -> bool:
     return key == "cmdline" and not text.startswith(("/", "./"))
 
 
-def _key_of_items(key: str) -> str:
-    return "" if key == "cmdline" else key
+def _keyed(items: list[Any], key: str) -> Iterator[tuple[Any, str]]:
+    """Among a program's arguments, a flag such as ``--user`` is the key of the next one."""
+    for before, item in zip([None, *items], items, strict=False):
+        flag = str(before)[2:].replace("-", "_") if str(before).startswith("--") else ""
+        is_value = flag and patterns.kind_of_key(flag) and not str(item).startswith("-")
+        yield item, flag if is_value else "" if key == "cmdline" else key
 
 
 def _kind_of_field(key: str, value: object) -> Kind | None:
