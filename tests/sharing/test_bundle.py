@@ -14,7 +14,10 @@ import jitterlab
 from jitterlab.pipeline.results import write_tables_and_report
 from jitterlab.plan.planner import plan_experiment
 from jitterlab.sharing.archives import pack
+from jitterlab.sharing.experiments import by_place, experiment_files
 from jitterlab.store.campaign import describe_campaign, write_campaign
+from jitterlab.store.ledger import read_ledger
+from jitterlab.studies.export import write_paper
 from support.private import PLANTED, contents, leaks, planted_campaign
 from support.runs import Campaign, cli, latencies, measured
 
@@ -215,3 +218,27 @@ def test_a_bundle_replaces_nothing_and_leaves_nothing_when_refused(nights):
     options = ["--out", nights / "m.zip", "--remove", "valid"]
     assert "judged differently" in cli("bundle", nights / "raw", *options, code=1).output
     assert contents(nights) == before
+
+
+def test_an_experiment_brings_its_patch_and_the_profile_that_it_hides(tmp_path):
+    (tmp_path / "profiles").mkdir()
+    (tmp_path / "profiles/onarheim-no-thread.yml").write_text("extends: onarheim-no-thread\n")
+    (tmp_path / "e.yml").write_text("count: 100\nprofile: onarheim-no-thread\n")
+    ledger = read_ledger(add_planned(tmp_path, "c", tmp_path / "e.yml"))
+    places = by_place(experiment_files(ledger, [tmp_path / "e.yml"]))
+    own = places[Path("experiments/c/profiles/onarheim-no-thread.yml")]
+    assert own == tmp_path / "profiles/onarheim-no-thread.yml"
+    assert Path("experiments/c/profiles/hidden/onarheim-no-thread.yml") in places
+    assert Path("experiments/patches/gpio-no-thread.patch") in places
+
+
+@pytest.mark.slow
+def test_a_study_is_packed_with_the_parameters_that_made_it(repo, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("params.yaml").write_text("claims: {least_repeats: 99}\n")
+    campaign = repo / "data/raw/reference-yoon2009-local"
+    cli("bundle", campaign, "--out", "y.zip")
+    shutil.unpack_archive("y.zip")
+    write_paper("yoon2009", [campaign], Path("own"))
+    assert contents(Path("y/data/results/studies/yoon2009")) == contents(Path("own"))
+    assert Path("y/params.yaml").read_text() == Path("params.yaml").read_text()

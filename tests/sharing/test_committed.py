@@ -1,19 +1,18 @@
 """What the repository publishes follows the rule of a bundle."""
 
+import pytest
+
 from jitterlab import __version__
-from jitterlab.sharing.files import survey_file
 from jitterlab.sharing.scrubber import Scrubber, Survey
 from jitterlab.store.record import read_versioned
 from jitterlab.yamlfile import read_mapping
 
 
 def private_values(paths):
-    survey = Survey()
-    for path in paths:
-        survey_file(path, survey)
+    survey, records = Survey(), list(map(read_versioned, paths))
+    survey.tree(records)
     scrubber = Scrubber(survey, "abcdef")
-    for path in paths:
-        scrubber.tree(read_versioned(path))
+    scrubber.tree(records)
     return {kind.name: values for kind, values in scrubber.removed.items() if values}
 
 
@@ -24,8 +23,9 @@ def records_in(folders):
     return paths
 
 
-def test_fixtures_hold_no_private_value(repo):
-    assert private_values(records_in([repo / "tests/fixtures"])) == {}
+@pytest.mark.parametrize("pattern", ["tests/fixtures", "data/raw/reference-*"])
+def test_published_records_hold_no_private_value(repo, pattern):
+    assert private_values(records_in(repo.glob(pattern))) == {}
 
 
 def test_the_citation_is_of_this_release(repo):

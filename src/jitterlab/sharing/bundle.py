@@ -16,6 +16,7 @@ from typing import Any
 from jitterlab._version import __version__
 from jitterlab.common.files import sha256, write_json
 from jitterlab.errors import InputError
+from jitterlab.pipeline.layout import RESULTS, STUDIES
 from jitterlab.pipeline.results import write_tables_and_report
 from jitterlab.sharing.archives import files_in, pack
 from jitterlab.sharing.campaigns import Copier, whole_campaigns
@@ -30,7 +31,6 @@ from jitterlab.studies.export import write_paper
 from jitterlab.studies.parameters import PARAMS_NAME, read_parameters
 from jitterlab.studies.published import FOLDER as PUBLISHED
 
-_RESULTS = "data/results"
 _LIBRARIES = ("numpy", "scipy", "pandas", "pyarrow", "matplotlib", "seaborn")
 _KEPT = "Kept the names of campaigns, benches, programs, threads and functions, and free text"
 _README = """\
@@ -141,9 +141,9 @@ def _study_inputs(ledgers: Sequence[Ledger]) -> dict[Path, Path]:
 def _write_results(copies: Sequence[Ledger], root: Path) -> None:
     """From the copies, so that no page can hold what they lack."""
     for copy in copies:
-        write_tables_and_report(copy.folder, root / _RESULTS / copy.name)
+        write_tables_and_report(copy.folder, root / RESULTS / copy.name)
     for name, folders in _studies(copies).items():
-        write_paper(name, folders, root / _RESULTS / "studies" / name, root)
+        write_paper(name, folders, root / STUDIES / name, root)
 
 
 def _without_experiment(campaign: str) -> str:
