@@ -68,7 +68,7 @@ lint: setup-test
 do-test: lint
 	$(MAKE) -C responder test test-sanitize
 	$(MAKE) -s -j 2 -C responder test-cross
-	$(IN_TURN) pytest -n 2 --dist worksteal -m "not vm and not lab" $(PYTEST_ARGS)
+	$(IN_TURN) pytest -n 2 --dist worksteal -m "not vm and not lab and not slow" $(PYTEST_ARGS)
 	$(PYTEST_AS_ROOT) -n 2 --dist worksteal -m "lab and not vm and not slow"
 
 do-test-slow: setup-test
