@@ -57,6 +57,8 @@ def table_of(*columns: Column | None) -> Table:
 def printable(text: object) -> str:
     """One line, with control characters spelt out so that no terminal or parser obeys them."""
     line = re.sub(r"[\t\r\n]+", " ", str(text))
+    if line.isprintable():  # A report passes its images through here.
+        return line
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
 
 
