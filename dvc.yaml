@@ -111,7 +111,7 @@ metrics:
 
 plots:
   - data/results/verdicts.csv:
-      {template: bar_horizontal, x: claims, y: verdict, title: Verdicts}
+      {template: bar_horizontal, x: claims, y: verdict, title: Verdicts on the papers' own claims}
   - data/results/campaigns/maxima:
       {template: bar_horizontal_sorted, x: max_us, y: cell, x_label: maximum (us)}
   - data/results/campaigns/gaps:

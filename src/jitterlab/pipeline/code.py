@@ -25,7 +25,8 @@ def link_the_package() -> None:
     if LINK.resolve() != package_root().resolve():
         LINK.unlink(missing_ok=True)
         LINK.symlink_to(package_root(), target_is_directory=True)
-    LINK.with_name("linked").touch()  # The stage's output. DVC must never own the code itself.
+    # The stage's output, since DVC must never own the code itself.
+    LINK.with_name("linked").write_bytes(b"`jitterlab results link` made the link beside this.\n")
 
 
 def declared(stage: str) -> list[str]:
