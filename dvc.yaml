@@ -15,7 +15,7 @@ stages:
       - ${code}/store
       - ${code}/studies/__init__.py
     outs:
-      - data/results/campaigns/lists: {cache: false}
+      - data/results/campaigns/lists: {cache: false, persist: true}
 
   reports:
     desc: Writes data/results/CAMPAIGN for each campaign that changed
