@@ -73,7 +73,7 @@ paper.tables("udp", "tcp")
 
 # %%
 runs = paper.runs().query("transport in ['udp', 'tcp'] and load != 'idle'").dropna(subset="load")
-runs["placement"] = "IRQ " + runs["irq"] + ", responder " + runs["cpu"]
+runs["placement"] = [f"IRQ {run.irq}, responder {run.cpu}" for run in runs.itertuples()]
 ax = sns.stripplot(runs, x="max", y="placement", hue="timing", jitter=False, log_scale=True)
 ax.set_xlabel(f"{ax.get_xlabel()} of the round trip (µs)")
 runs.groupby(["timing", "placement"])["max"].agg(["count", "min", "median", "max"]).round()
