@@ -18,6 +18,7 @@ from jitterlab.plan.planner import plan_experiment
 from jitterlab.studies.claims import FAILS, HOLDS, INCONCLUSIVE, UNTESTABLE
 from jitterlab.studies.export import write_paper
 from jitterlab.studies.index import index_page
+from jitterlab.studies.page import page as page_of
 from support.studies import planted, stored
 
 STALLED = "data/raw/reference-gutierrez2018-stalled"
@@ -119,6 +120,18 @@ def test_the_page_leads_with_findings_and_shows_all_that_it_saves(campaign, tmp_
     index = index_page([folder])
     assert "\n- **Holds.** The stock kernel is faster on average when idle\n" in index
     assert "(studies/gutierrez2018/figures/real/maxima.svg)" in index
+
+
+def test_spoilt_runs_are_not_passed_off_as_the_lack_of_a_bench(campaign):
+    def summary(folder):
+        paper = studies.load_paper("gutierrez2018", folder)
+        return page_of(paper, []).split("\n\n")[1]
+
+    folder = campaign("spoilt", 200, 250)
+    assert "invalid" not in summary(folder)
+    for record in folder.glob("*/run.json"):
+        record.write_text(json.dumps(json.loads(record.read_text()) | {"status": "invalid"}))
+    assert "Some runs are missing, invalid" in summary(folder)
 
 
 @pytest.mark.parametrize("name", studies.NAMES)

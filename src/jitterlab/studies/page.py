@@ -74,6 +74,8 @@ def _summary(paper: Paper) -> str:
     if variants := [t for t in paper.tested if t.claim.is_variant and t.measured]:
         text += f" Of {counted(len(variants), 'variant')} that tune only the process, "
         text += f"{_tally(variants)}."
+    if any(each.doubts for each in paper.deciding):
+        text += " **Some runs are missing, invalid, mixed or discarded**, as the account says."
     if paper.sets and not paper.deciding:
         kinds = unique(_HEADINGS[each.standing].lower() for each in paper.sets)
         text += f" The campaigns here are {' or '.join(kinds)}, and decide nothing."

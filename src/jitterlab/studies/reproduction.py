@@ -135,7 +135,7 @@ class Reproduction:
     def account(self) -> Exhibit | Absent:
         """What the campaign lacks or threw away, and where the platform stalled it."""
         runs = self.data.measured.runs
-        found = [("not accounted for", text) for text in self._doubts]
+        found = [("not accounted for", text) for text in self.doubts]
         found += [("note", text) for text in ledger_notes(runs, self.accept_discarded)]
         for group in self.data.measured.select():
             if stalls := group.platform:
@@ -184,7 +184,7 @@ class Reproduction:
     def on_measured(self) -> list[Assessment]:
         untried = self.data.measured.untried
         entries = [*self.entries, *receive_entries(self.data.measured)]
-        return self._judged(Sheet(entries, doubts=self._doubts, untried=untried))
+        return self._judged(Sheet(entries, doubts=self.doubts, untried=untried))
 
     @cached_property
     def entries(self) -> list[Entry]:
@@ -192,7 +192,7 @@ class Reproduction:
         return list(self._entries())
 
     @cached_property
-    def _doubts(self) -> list[str]:
+    def doubts(self) -> list[str]:
         return doubts_about(self.data.measured.runs, self.accept_discarded)
 
     def _judged(self, sheet: Sheet) -> list[Assessment]:
