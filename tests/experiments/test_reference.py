@@ -17,7 +17,7 @@ EXPERIMENTS = {
 CAMPAIGNS = [
     *EXPERIMENTS,
     *("silva2010-local", "gutierrez2018-vm", "yoon2009-vm", "onarheim2024-vm"),
-    *("onarheim2024-cyclictest-vm", "onarheim2024-accounting-vm"),
+    *("onarheim2024-cyclictest-vm", "onarheim2024-accounting-vm", "gutierrez2018-accounting-vm"),
 ]
 
 
