@@ -115,8 +115,8 @@ paper.tables("interference")
 #
 # At 200 Mbit/s the paper saw the traffic handled by `ksoftirqd`, an ordinary task that any
 # real-time one can preempt, so that the probe's packet waits with the rest. The table gives that
-# thread's share of the time in the `NET_RX` softirq. The reference guests get a hundredth of that
-# traffic, so they show the method and cannot test the claim.
+# thread's share of the time in the `NET_RX` softirq. In the reference guests it rises from under 1%
+# to a third. They are emulated and get a hundredth of that traffic, so they only show the method.
 
 # %%
 paper.tables("ksoftirqd")

@@ -144,7 +144,8 @@ def test_each_exhibit_has_a_place_and_each_claim_a_bench(name, repo):
         calls = "".join(re.findall(rf"paper\.{kind}\([^)]*\)", notebook))
         assert {each for each in placed if f'"{each}"' not in calls} == set()
     assert len(paper.untested().rows) == len(study.claims)
-    for experiment in {claim.bench.experiment.split(", ")[0] for claim in study.claims}:
+    named = {claim.bench.experiment.split(", ")[0] for claim in study.claims}
+    for experiment in named.union(*(section.experiments for section in study.sections)):
         assert plan_experiment(experiment).cells
 
 

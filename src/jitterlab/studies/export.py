@@ -40,6 +40,7 @@ def write_paper(name: str, campaigns: Sequence[Path], folder: Path, lab: Path = 
 def _save_part(source: Reproduction, earlier: Sequence[Part], folder: Path) -> Part:
     """The published figures alone add only what no campaign has shown."""
     own = min(source.campaign_names, key=len, default=PUBLISHED)
+    own += "-and-others" if len(source.campaign_names) > 1 else ""
     if any(part.folder == own for part in earlier):
         own = f"{own}-{len(earlier) + 1}"
     shown = earlier if source.standing == PUBLISHED else []

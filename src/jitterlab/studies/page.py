@@ -143,8 +143,10 @@ def _untested(paper: Paper, parts: Sequence[Part]) -> list[str]:
     if isinstance(untested := paper.untested(), Exhibit):
         blocks.append(untested.as_markdown(titled=False))
     drawn = {name for part in parts for name in part.figures}
-    if lacking := [name for name in paper.study.figures if name not in drawn]:
-        blocks.append(f"No campaign has the runs for {', '.join(lacking)}.")
+    for section in paper.study.sections:
+        if lacking := [name for name in section.figures if name not in drawn]:
+            givers = ", ".join(f"`{name}`" for name in section.experiments or [paper.study.name])
+            blocks.append(f"{section.heading}: no runs for {', '.join(lacking)}. See {givers}.")
     return ["## What another bench would test", *blocks] if blocks else []
 
 

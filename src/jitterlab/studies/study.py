@@ -35,6 +35,7 @@ class Section:
     text: str
     figures: Sequence[str] = ()
     tables: Sequence[str] = ()
+    experiments: Sequence[str] = ()  # That give its figures, if not the paper's main one.
 
 
 @dataclass(frozen=True)

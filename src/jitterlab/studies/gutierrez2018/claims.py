@@ -30,7 +30,10 @@ _BOARDS = Bench(
     "passes a VLAN, and a third host for traffic",
     "gutierrez2018",
 )
-_TRACED = Bench("Those machines, with bpftrace on the server", "gutierrez2018-accounting")
+_TRACED = Bench(
+    "Two machines with both kernels, a traffic host, and bpftrace on the server",
+    "gutierrez2018-accounting",
+)
 _LOCAL = Bench("Any Linux PC, as the local lab", "gutierrez2018-local")
 
 

@@ -27,7 +27,7 @@ from jitterlab.studies.sheet import Sheet, UntestableError
 _LEAST_STRESSORS = 20  # The fewest of which 95% leaves one out.
 _ETHERNET = Bench("An RT server with isolated CPUs, and a client on a cable", "onarheim2024")
 _SWEEP = Bench(
-    "That server and client, a minute for each stressor", "onarheim2024-stressors, onarheim2024"
+    "An RT server and a client, a minute for each stressor", "onarheim2024-stressors, onarheim2024"
 )
 _TIMER = Bench("One RT machine with isolated, tickless CPUs", "onarheim2024-cyclictest")
 _DEVICES = {

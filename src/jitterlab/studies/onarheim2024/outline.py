@@ -32,6 +32,7 @@ SECTIONS = [
         "From kernel accounting on the server. Under h4 the thesis saw the mean delay double and "
         "the highest grow tenfold, on an isolated CPU.",
         _figures("4.19 4.20 A.3 A.4"),
+        experiments=["onarheim2024-accounting"],
     ),
     Section(
         "Wake-ups",
@@ -39,6 +40,7 @@ SECTIONS = [
         "wake, and every case better with timer migration off.",
         _figures("4.1 4.2 4.3"),
         ["wake-ups"],
+        ["onarheim2024-cyclictest"],
     ),
     Section(
         "GPIO",
@@ -46,6 +48,7 @@ SECTIONS = [
         "reads the line every 5 µs. The thesis found polling the steadier.",
         _figures("4.4 A.1 4.5 4.5-mean 4.6 A.2 4.7 4.7-mean"),
         ["gpio"],
+        ["onarheim2024-gpio"],
     ),
     Section(
         "PCIe",
@@ -53,6 +56,7 @@ SECTIONS = [
         "have the layout of the thesis's, but not its card or driver.",
         _figures("4.31 4.31-mean 4.33 4.33-mean"),
         ["pcie"],
+        ["onarheim2024-pcie"],
     ),
     Section(
         "The stressors",
@@ -60,5 +64,6 @@ SECTIONS = [
         "CPU. Both panels share their bins.",
         _figures("4.14 4.18 A.5 4.9 4.10 4.34 4.35"),
         ["stressors", "gpio-stressors", "pcie-stressors"],
+        [f"onarheim2024-{device}stressors" for device in ("", "gpio-", "pcie-")],
     ),
 ]
