@@ -89,6 +89,15 @@ def test_a_campaign_ruled_by_stalls_says_so_and_decides_nothing(repo):
     assert "PLATFORM STALLS" in paper.tables("other-profiles")[0].title
 
 
+def test_traced_runs_stay_out_of_the_frame_of_untraced_ones(repo):
+    untraced, traced = (
+        repo / f"data/raw/reference-onarheim2024{n}-vm" for n in ("", "-accounting")
+    )
+    runs = studies.load_paper("onarheim2024", [untraced, traced]).runs()
+    assert set(runs["campaign"]) == {untraced.name}
+    assert len(studies.load_paper("onarheim2024", traced).runs()) == 4
+
+
 def test_a_folder_gives_a_paper_its_own_campaigns_only(campaign, tmp_path):
     mine, other = campaign("mine", 200, 250), campaign("other", 260, 210)
     (other / "campaign.json").write_text('{"format_version": 1, "experiment": "demo"}')

@@ -35,7 +35,8 @@ _WARNINGS = {
     STALLED: "**These runs measure the platform and not the tuning, so they decide no claim.** "
     "The account below names the cells and their stalls.",
     EMULATED: "**The timing is emulated, so these runs decide no claim.** They show that each cell "
-    "runs, and what its figure looks like. Which bar is the higher says nothing of a real machine.",
+    "runs, and what its figure looks like. The heights depend on the computer that emulated them, "
+    "and which bar is the higher says nothing of a real machine.",
 }
 
 

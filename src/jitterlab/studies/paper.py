@@ -137,12 +137,13 @@ class Paper:
     def runs(self) -> pd.DataFrame:
         """A row for each valid run, with the figures that the claims test, in microseconds.
 
-        ``timing`` is ``measured``, ``stalled`` or ``emulated``.
+        ``timing`` is ``measured``, ``stalled`` or ``emulated``. Tracing costs time, so a traced run
+        is left out where untraced ones are read with it.
         """
         rows = [
-            {"campaign": each.name, "timing": each.standing, "repeat": entry.repeat}
+            {"campaign": entry.campaign, "timing": each.standing, "repeat": entry.repeat}
             | {**entry.conditions, **entry.figures}
-            for each in self._campaigns
+            for each in self.sets
             for entry in each.entries
         ]
         return pd.DataFrame(rows, columns=["campaign", "timing", "repeat", *self.study.columns])

@@ -63,8 +63,7 @@ class Reproduction:
 
     @cached_property
     def campaign_names(self) -> list[str]:
-        runs = self.data.measured.runs
-        return unique(run.ledger.name if run.ledger else run.path.name for run in runs)
+        return unique(map(_campaign_of, self.data.measured.runs))
 
     @property
     def name(self) -> str:
@@ -214,7 +213,12 @@ class Reproduction:
                     emulated=group.source == EMULATED,
                     platform=platform,
                     doubt=self.data.measured.doubt(group),
+                    campaign=_campaign_of(run),
                 )
+
+
+def _campaign_of(run: Run) -> str:
+    return run.ledger.name if run.ledger else run.path.name
 
 
 def _named(kind: str, name: str, makers: Mapping[str, _Made]) -> _Made:

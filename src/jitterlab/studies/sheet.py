@@ -35,6 +35,7 @@ class Entry:
     emulated: bool = False
     platform: str | None = None  # The platform's own stalls, if they account for the cell's tail.
     doubt: str | None = None  # Why no claim that rests on this cell can hold.
+    campaign: str | None = None
 
 
 @dataclass
