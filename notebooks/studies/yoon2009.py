@@ -54,8 +54,8 @@ paper.findings()
 # cause: a kernel that cannot be preempted at that moment, or a hypervisor.
 #
 # The reference campaign shows just that. Priority takes the p99 from over 2 ms to about 40 µs, yet
-# every maximum misses the deadline. Spinning leaves so little that a few spikes lift its mean above
-# its p99.
+# each tuning's maximum misses the deadline. Spinning leaves so little that a few spikes lift its
+# mean above its p99.
 
 # %%
 paper.figures("overshoot")

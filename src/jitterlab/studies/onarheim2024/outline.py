@@ -15,7 +15,7 @@ METHOD = (
 SECTIONS = [
     Section(
         "Beside the thesis",
-        "Most of its figures are over 242 stressors, a minute each. Fewer or shorter runs meet "
+        "Its sweeps were over 242 stressors, a minute each. Fewer or shorter runs meet "
         "fewer bad cases.",
         tables=["stated"],
     ),
