@@ -5,8 +5,20 @@ all:
     vm_lab_dir: "{{ lookup('env', 'XDG_CACHE_HOME') or '~/.cache' | expanduser }}/jitterlab/labs/vm"
     benches:
       vm:
-        client: {host: client, address: 10.77.0.1, interface: eth1}
-        server: {host: server, address: 10.77.0.2, interface: eth1}
+        client:
+          host: client
+          address: 10.77.0.1
+          interface: eth1
+          # The lines and the card are there with -e vm_lab_devices=true.
+          gpio: {device_file: /dev/gpiochip0, lines: [0, 1]}
+          uio:
+            device_file: /dev/uio0
+            registers: {doorbell: "0x60:1", status: "0x24:1", reply: "0x64:1"}
+        server:
+          host: server
+          address: 10.77.0.2
+          interface: eth1
+          gpio: {device_file: /dev/gpiochip0, lines: [0, 1]}
         traffic: {host: traffic, address: 10.77.0.3, interface: eth1}
   children:
     guests:

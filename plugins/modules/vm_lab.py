@@ -28,6 +28,7 @@ options:
   packages: {description: More Debian packages for the repository., type: list, elements: str}
   preinstalled: {description: Start with the RT kernel and load tools installed., type: bool}
   edu: {description: Give each guest QEMU's edu device., type: bool}
+  devices: {description: Give the guests a bound edu card and wired GPIO lines., type: bool}
   kind:
     description: V(minimal), which is the default, V(realistic), V(systemd-boot) or V(arm64).
     type: str

@@ -5,7 +5,7 @@ import pytest
 from jitterlab.errors import InputError
 from jitterlab.plan.benches import read_benches
 from jitterlab.plan.schema import validate
-from jitterlab.vm import kinds, lab, layout, qemu
+from jitterlab.vm import devices, kinds, lab, layout, qemu
 
 
 def guests(**server):
@@ -45,6 +45,25 @@ def test_benches_that_cannot_be_wired(server, cause):
 def test_bad_options(options):
     with pytest.raises(InputError, match=next(iter(options))):
         validate(lab.Options, options, "vm_lab")
+
+
+def test_only_minimal_guests_get_devices():
+    with pytest.raises(InputError, match="arm64 cannot have devices"):
+        validate(lab.Options, {"kind": "arm64", "devices": True}, "vm_lab")
+
+
+def test_wires_join_the_ends_of_each_bench_and_no_others():
+    def end(host, address):
+        return {"host": host, "address": address, "interface": "eth1"}
+
+    roles = {"client": "a", "server": "b", "traffic": "c"}
+    pair = {role: end(host, f"10.77.0.{n}") for n, (role, host) in enumerate(roles.items(), 1)}
+    benches = read_benches({"pair": pair, "alone": {"client": end("d", "10.78.0.1")}})
+    assert devices.wires_of(benches, layout.guests_of(benches)) == {
+        "a": ["0:192.0.2.2:1"],
+        "b": ["0:192.0.2.1:1"],
+        "d": ("0:127.0.0.1:3", "2:127.0.0.1:1", "4:127.0.0.1:5"),
+    }
 
 
 def test_down_never_deletes_a_folder_that_is_not_a_lab(tmp_path):

@@ -6,7 +6,8 @@ import time
 import pytest
 
 from jitterlab.store.record import read_records
-from support.devices import BUILD_TIMEOUT_S, CARD, CHIP, EDU_REGISTERS, device_lab
+from jitterlab.vm.devices import CARD, CHIP
+from support.devices import BUILD_TIMEOUT_S, EDU_REGISTERS, device_lab
 from support.probe import LATE, LOST, OK, SKIPPED, check_accounts, parse_samples
 
 pytestmark = [pytest.mark.vm, pytest.mark.timeout(BUILD_TIMEOUT_S)]

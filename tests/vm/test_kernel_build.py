@@ -5,7 +5,7 @@ import pytest
 from jitterlab.errors import InputError
 from jitterlab.kernel import build
 from jitterlab.kernel.recipe import recipe_of
-from support.devices import BUILD_TIMEOUT_S, build_kernel, lay_wires
+from support.devices import BUILD_TIMEOUT_S, build_kernel
 
 pytestmark = [pytest.mark.vm, pytest.mark.timeout(BUILD_TIMEOUT_S)]
 
@@ -39,7 +39,7 @@ def test_an_option_without_its_dependency_stops_the_build():
 
 def test_each_profile_boots_its_own_kernel_and_restore_removes_them(start_lab):
     names = {profile: build_kernel(profile).stem for profile in PROFILES}
-    lab = start_lab()
+    lab = start_lab(devices=True)
     guest = lab["client"]
     state = "uname -r; ls /boot /lib/modules; dpkg-query -W"
     first = guest.ssh(state)
@@ -51,7 +51,6 @@ def test_each_profile_boots_its_own_kernel_and_restore_removes_them(start_lab):
 
     assert {"PREEMPT_RT", "CONFIG_GPIO_SYSFS=y"} <= set(provision("onarheim-kernel").split())
     assert guest.ssh("cat /sys/devices/system/cpu/nohz_full") == "1\n"
-    lay_wires(guest)
     assert guest.ssh("python3 -IS -", stdin=EDGES) == "1\n"
     wrong = lab.playbook("verify", profile="onarheim-no-thread", check=False)
     assert "kernel.build (reboot-needed)" in " ".join(wrong.output.split())

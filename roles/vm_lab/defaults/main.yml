@@ -7,5 +7,6 @@ vm_lab_lifetime: 24h
 vm_lab_packages: []
 vm_lab_preinstalled: false
 vm_lab_edu: false
+vm_lab_devices: false
 vm_lab_mirror: ""
 vm_lab_repository_architecture: amd64

@@ -45,6 +45,12 @@ argument_specs:
         description: Give each guest QEMU's edu device, a PCI card to try the uio transport on.
         type: bool
         default: false
+      vm_lab_devices:
+        description: >-
+          Give each client and server the edu card as /dev/uio0 and, whenever its kernel has
+          gpio-sim, /dev/gpiochip0 with a wire from line 0 to the other's line 1.
+        type: bool
+        default: false
       vm_lab_mirror: &mirror
         description: A Debian mirror's URL. By default, the one that the controller's apt uses.
         type: str

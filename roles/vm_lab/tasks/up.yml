@@ -10,6 +10,7 @@
     packages: "{{ vm_lab_packages }}"
     preinstalled: "{{ vm_lab_preinstalled }}"
     edu: "{{ vm_lab_edu }}"
+    devices: "{{ vm_lab_devices }}"
     kind: "{{ vm_lab_kind }}"
     card: "{{ vm_lab_card }}"
     mirror: "{{ vm_lab_mirror }}"

@@ -24,6 +24,7 @@ class VmLabAction(LabAction):
         "packages": {"type": "list", "elements": "str"},
         "preinstalled": {"type": "bool"},
         "edu": {"type": "bool"},
+        "devices": {"type": "bool"},
         "kind": {"type": "str"},
         "card": {"type": "str"},
         "mirror": {"type": "str"},

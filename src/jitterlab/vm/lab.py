@@ -22,12 +22,12 @@ from pydantic import Field, field_validator, model_validator
 
 from jitterlab.cache import tail
 from jitterlab.common.files import read_json, read_text, write_json
-from jitterlab.common.shell import tool_path, which
+from jitterlab.common.shell import run, tool_path, which
 from jitterlab.common.units import SECOND_NS
 from jitterlab.errors import InputError, LabError
 from jitterlab.plan.benches import Bench
 from jitterlab.plan.schema import Duration, Model
-from jitterlab.vm import image, kinds, launch, qemu
+from jitterlab.vm import devices, image, kinds, launch, qemu
 from jitterlab.vm.layout import guests_of
 
 _TOOLS = ("qemu-img", "mmdebstrap", "sfdisk", "mke2fs", "socat", "ssh", "ip", "depmod", "cpio")
@@ -44,6 +44,7 @@ class Options(Model):
     preinstalled: bool = False
     mirror: str | None = None
     edu: bool = False
+    devices: bool = False
     kind: str = "minimal"
     card: kinds.Card | None = None
 
@@ -74,6 +75,8 @@ class Options(Model):
             raise ValueError(f"the kind {self.kind} has only release 12")
         if self.preinstalled:
             raise ValueError(f"the kind {self.kind} cannot be preinstalled")
+        if self.devices:
+            raise ValueError(f"the kind {self.kind} cannot have devices")
         if self.card not in (None, card := kinds.KINDS[self.kind].card):
             raise ValueError(f"the kind {self.kind} has only the card {card}")
         return self
@@ -96,12 +99,15 @@ def up(
     kind = recipe.kind
     guests = guests_of(benches, options.card or kind.card)
     _check_controller(kind.platform)
-    script = launch.script(guests, kind.platform, options.cpus, options.memory_mib, options.edu)
+    edu = options.edu or options.devices
+    script = launch.script(guests, kind.platform, options.cpus, options.memory_mib, edu)
     definition: dict[str, Any] = {
         "script": script,
         "image": recipe.key,
         "preinstalled": options.preinstalled,
     }
+    if options.devices:
+        definition["devices"] = True
     if _definition(folder) not in (None, definition):
         raise InputError(f"the guests in {folder} have other settings; run lab_down.yml first")
     start = not is_running(folder)
@@ -128,6 +134,9 @@ def up(
         _start(folder, options.lifetime // SECOND_NS)
     for guest in guests:
         wait_for_ssh(folder, guest.name)
+    if options.devices:
+        for name, wires in devices.wires_of(benches, guests).items():
+            run(*ssh_command(folder, name), "sh", stdin=devices.script(wires))
     return start
 
 

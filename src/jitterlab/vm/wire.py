@@ -3,6 +3,8 @@
 Each argument, OUT:ADDRESS:IN, leads this guest's line OUT to line IN of the guest at ADDRESS.
 """
 
+from __future__ import annotations
+
 import contextlib
 import os
 import select
@@ -18,7 +20,7 @@ LOOK_S = 0.002
 REPEAT_S = 1  # The other guest may have rebooted.
 
 
-def make_chip():
+def make_chip() -> Path:
     device = Path("/sys/kernel/config/gpio-sim/lab")
     if not device.parent.exists():
         subprocess.run(["mount", "-t", "configfs", "configfs", "/sys/kernel/config"], check=True)
@@ -30,12 +32,13 @@ def make_chip():
     return Path("/sys/devices/platform", *names)
 
 
-def play(chip, wires):
+def play(chip: Path, wires: list[list[str]]) -> None:
     values = [os.open(chip / f"sim_gpio{out}/value", os.O_RDONLY) for out, _, _ in wires]
     pulls = [os.open(chip / f"sim_gpio{line}/pull", os.O_WRONLY) for line in range(LINES)]
     link = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
     link.bind(("", PORT))
-    levels, repeat_at = {}, 0
+    levels: dict[int, int] = {}
+    repeat_at = 0.0
     while True:
         if time.monotonic() > repeat_at:
             levels, repeat_at = {}, time.monotonic() + REPEAT_S
@@ -46,8 +49,8 @@ def play(chip, wires):
                 with contextlib.suppress(OSError):
                     link.sendto(bytes([int(line), level]), (address, PORT))
         if select.select([link], [], [], LOOK_S)[0]:
-            line, level = link.recv(2)
-            os.pwrite(pulls[line], b"pull-up" if level else b"pull-down", 0)
+            led_to, level = link.recv(2)
+            os.pwrite(pulls[led_to], b"pull-up" if level else b"pull-down", 0)
 
 
 if __name__ == "__main__":
