@@ -8,11 +8,11 @@ AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo -H env "PATH=$(PATH)" PYTHONDON
 # Guests and labs starve beside other tests, so these take turns.
 IN_TURN := flock --close .venv/tests.lock
 PYTEST_AS_ROOT := $(IN_TURN) $(AS_ROOT) $(BIN)/pytest -p no:cacheprovider $(PYTEST_ARGS)
-SCRIPTS := $(wildcard src/jitterlab/export/templates/*.sh) .ci/run setup/demo setup/python-packages setup/sanity setup/system-packages setup/with-sudo
+SCRIPTS := $(wildcard src/jitterlab/export/templates/*.sh) .ci/run setup/demo setup/python-packages setup/results setup/sanity setup/store-campaigns setup/system-packages setup/with-sudo
 MAKEFLAGS += --no-print-directory
 
 WITH_ROOT := demo test test-slow test-vm test-vm-all bench
-.PHONY: help setup setup-test setup-vm setup-bench lint fuzz lock reference notebook clean $(WITH_ROOT) $(WITH_ROOT:%=do-%)
+.PHONY: help setup setup-test setup-vm setup-bench lint fuzz lock reference results notebook clean $(WITH_ROOT) $(WITH_ROOT:%=do-%)
 .NOTPARALLEL:
 
 help:
@@ -23,9 +23,10 @@ help:
 	@echo "make bench        speed, as ratios within one run (BENCH=NAME for one of bench/)"
 	@echo "make fuzz         fuzz the packet and sample-file parsers, FUZZ_SECONDS (600) each"
 	@echo "make notebook     open JupyterLab"
-	@echo "make setup        only the set-up: system packages, .venv/, responder/jitterprobe"
+	@echo "make setup        only the set-up: system packages, .venv/, the probe, the reference data"
 	@echo "make lock         pin the Python packages anew"
 	@echo "make reference    write docs/reference.md from the catalog"
+	@echo "make results      write data/remote, dvc.lock and what git holds of data/results anew"
 
 $(WITH_ROOT):
 	@setup/with-sudo "to install missing system packages and to make network namespaces" \
@@ -33,7 +34,7 @@ $(WITH_ROOT):
 
 setup:
 	@setup/system-packages setup/packages.txt
-	@$(MAKE) -s -C responder & probe=$$!; $(MAKE) -s .venv/installed && wait $$probe
+	@$(MAKE) -s -C responder & probe=$$!; $(MAKE) -s .dvc/tmp/pulled && wait $$probe
 
 setup-test: setup
 	@setup/system-packages setup/packages-test.txt
@@ -48,6 +49,18 @@ setup-bench: setup-vm
 	@echo "Installing the pinned Python packages into .venv/"
 	PYTHON=$(PYTHON) setup/python-packages
 	touch $@
+
+# An unpacked archive is no git repository, and DVC must be told so.
+REFERENCE_CAMPAIGNS := $(wildcard data/raw/reference-*.dvc)
+.dvc/tmp/pulled: $(REFERENCE_CAMPAIGNS) | .venv/installed
+	test -e .git || $(BIN)/dvc config --local core.no_scm true
+	$(BIN)/dvc pull --quiet --remote reference $(REFERENCE_CAMPAIGNS)
+	touch $@
+
+results: .dvc/tmp/pulled
+	@setup/store-campaigns
+	@touch $<
+	@setup/results
 
 reference: .venv/installed
 	$(BIN)/python -X utf8 -m jitterlab.common.catalog.reference >docs/reference.md

@@ -1,11 +1,20 @@
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from filelock import FileLock
 
 REPO = Path(__file__).resolve().parent.parent
+
+
+def pytest_sessionstart():
+    """Fetch the reference campaigns that are missing, as `make setup` does."""
+    pointers = REPO.glob("data/raw/reference-*.dvc")
+    if missing := [path for path in pointers if not path.with_suffix("").exists()]:
+        pull = [sys.executable, "-m", "dvc", "pull", "--quiet", "--remote", "reference"]
+        subprocess.run([*pull, *missing], cwd=REPO, check=True)
 
 
 def pytest_collection_modifyitems(items):
