@@ -10,10 +10,12 @@ from pathlib import Path
 import grimp
 import pytest
 
-from jitterlab.pipeline import code
+from jitterlab.pipeline import code, digests
 from jitterlab.scaffold import write_lab
+from jitterlab.studies import NAMES
 from support.runs import latencies, measured
 
+STALE = "dvc.lock and data/results are out of date: run `make results` and commit them"
 FIRST_LAB = Path(__file__).with_name("first_lab")
 
 
@@ -58,6 +60,29 @@ def contents(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.glob("*/*")}
 
 
+def locked_campaigns(repo):
+    return json.loads((repo / "data/results/campaigns/lists/all.json").read_text())
+
+
+def test_the_lock_is_up_to_date(run, repo):
+    """Apart from a user's own campaigns, and the results that git does not hold."""
+    receipts = ("data/results/campaigns/reports.json", "data/results/notebooks/notebooks.json")
+    changes = json.loads(run(repo, "dvc", "status", "--json"))
+    changed = {
+        f"{stage}: {path}"
+        for stage, kinds in changes.items()
+        for kind in kinds
+        for paths in (kind.values() if isinstance(kind, dict) else [[kind]])
+        for path in paths
+        if path not in ("data/raw", *receipts)
+        if stage.startswith("data/raw/reference-") or not stage.endswith(".dvc")
+    }
+    assert not changed, f"{STALE}. If a campaign is missing, run `dvc pull`"
+    tracked = [path.with_suffix("") for path in repo.glob("data/raw/reference-*.dvc")]
+    locked = {k: v for k, v in locked_campaigns(repo).items() if k.startswith("reference-")}
+    assert locked == {path.name: digests.of_files([path]) for path in tracked} != {}, STALE
+
+
 @pytest.mark.parametrize(
     ("stage", "roots"),
     [
@@ -86,6 +111,60 @@ def test_a_stage_depends_on_the_code_that_it_imports_and_no_other(stage, roots, 
     assert not missing, f"add these to the deps of {stage} in dvc.yaml: {missing}"
     unused = [dep for dep in deps if not any(file.is_relative_to(dep) for file in files)]
     assert set(unused) <= {package / "__init__.py"}
+
+
+@pytest.mark.timeout(1500)
+def test_a_fresh_clone_reproduces_the_committed_results(run, repo, tmp_path):
+    if not (repo / ".git").exists():
+        pytest.skip("needs a git checkout")
+    own = [name for name in locked_campaigns(repo) if not name.startswith("reference-")]
+    if any((repo / "data/raw" / name).exists() for name in own):
+        pytest.skip(f"`dvc repro` has put your own campaigns into the results: {own}")
+    clone = tmp_path / "clone"
+    tracked = run(repo, "git", "-c", "safe.directory=*", "ls-files", "-z").strip("\0").split("\0")
+    for name in filter(lambda name: (repo / name).is_file(), tracked):
+        (clone / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(repo / name, clone / name)
+    assert sum(path.stat().st_size for path in clone.glob("data/**/*") if path.is_file()) < 25e6
+    run(clone, "git", "init")
+    commit(run, clone)
+    results = clone / "data/results"
+    assert list(results.glob("studies/*/tables/*.tex"))
+    shutil.rmtree(results)
+
+    run(clone, "dvc", "pull")
+    assert "reference-silva2010-local.dvc" in run(clone, "dvc", "dag", "--md")
+    run(clone, "dvc", "repro")
+    assert run(clone, "git", "status", "--porcelain") == "", STALE
+    for name in NAMES:
+        assert "image/png" in (results / f"notebooks/{name}.ipynb").read_text()
+    for name in locked_campaigns(clone):
+        assert "image/png" in (results / name / "overview.ipynb").read_text()
+    assert "up to date" in run(clone, "dvc", "status")
+
+    with (clone / "src/jitterlab/studies/claims.py").open("a") as file:
+        file.write("# Changed.\n")
+    changed = json.loads(run(clone, "dvc", "status", "--json"))
+    assert set(changed) == {"notebooks", *(f"study@{name}" for name in NAMES)}
+    run(clone, "git", "checkout", "src")
+
+    # No campaign has so many repeats. One paper is enough to show that.
+    edit(clone / "params.yaml", "least_repeats: 3", "least_repeats: 99")
+    assert "Ran experiment" in run(
+        clone, "dvc", "exp", "run", "study@silva2010", "--name", "strict"
+    )
+    run(clone, "jitterlab", "results", "index")
+    params = json.loads(run(clone, "dvc", "params", "diff", "--json"))["params.yaml"]
+    assert params["claims.least_repeats"] == {"old": 3, "new": 99, "diff": 96}
+    metrics = json.loads(run(clone, "dvc", "metrics", "diff", "--json"))
+    silva = metrics["data/results/studies/silva2010/metrics.json"]
+    assert silva["claims.inconclusive"]["diff"] > 0
+    assert {v["new"] for k, v in silva.items() if k.startswith("verdicts.")} == {"inconclusive"}
+    run(clone, "dvc", "plots", "diff")
+    page = (results / "plots/index.html").read_text()
+    for shown in ("transport=raw size=46", "silva2010: inconclusive", '"HEAD"', '"workspace"'):
+        assert shown in page
+    assert "strict" in run(clone, "dvc", "exp", "show", "--csv")
 
 
 def yoon_campaign(folder):
