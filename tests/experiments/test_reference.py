@@ -18,7 +18,10 @@ CAMPAIGNS = [
     *EXPERIMENTS,
     *("silva2010-local", "gutierrez2018-vm", "yoon2009-vm", "onarheim2024-vm"),
     *("onarheim2024-cyclictest-vm", "onarheim2024-accounting-vm", "gutierrez2018-accounting-vm"),
+    "onarheim2024-stressors-vm",
 ]
+FAILING_STRESSORS = {"onarheim2024-stressors-vm": ("mmap", "pipe")}
+"""data/README.md says why."""
 
 
 @pytest.mark.parametrize("name", CAMPAIGNS)
@@ -28,8 +31,10 @@ def test_every_cell_and_repeat_has_a_valid_run(name, repo):
     assert read_campaign(folder)["hash"] == plan.hash
     valid = [record for record in read_records(folder) if record.status == "valid"]
     repeats = range(1, plan.experiment.repeats + 1)
+    failing = FAILING_STRESSORS.get(name, ())
+    cells = [cell for cell in plan.cells if cell.factors.get("server.load.stressor") not in failing]
     assert sorted((record.cell, record.repeat) for record in valid) == sorted(
-        (cell.id, repeat) for cell in plan.cells for repeat in repeats
+        (cell.id, repeat) for cell in cells for repeat in repeats
     )
     kind = "emulated" if name.endswith("-vm") else "measured"
     assert {record.origin["kind"] for record in valid} == {kind}
