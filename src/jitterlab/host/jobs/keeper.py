@@ -82,6 +82,8 @@ class Ending(NamedTuple):
     """It outlasted its grace, and was killed."""
     disk_bytes: int = 0
     """Read from a disk, or written to files on one."""
+    sleeps: int = 0
+    """The switches that it asked for. A busy host adds others."""
 
     @property
     def signal_number(self) -> int | None:
@@ -211,7 +213,8 @@ class _Keeper:
             cause, status, seconds, cpu_seconds, switches, rounds, stdout, stderr, said, hung
         )
         disk_bytes = 512 * (used.ru_inblock + used.ru_oublock)
-        print(json.dumps(ending._replace(disk_bytes=disk_bytes)), file=reports)
+        ending = ending._replace(disk_bytes=disk_bytes, sleeps=used.ru_nvcsw)
+        print(json.dumps(ending), file=reports)
 
     def _stop(self, child: subprocess.Popen[bytes]) -> bool:
         """Tell the program to end. Returns whether it did, within its grace."""

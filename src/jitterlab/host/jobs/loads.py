@@ -79,7 +79,7 @@ class Load:
         wanted = self.job.get("achieved")
         if not wanted:
             # Only a flag: the work may be another process's, as with a container's client.
-            if _barely_ran(ending) and ending.context_switches < _IDLE_SWITCHES:
+            if _barely_ran(ending) and ending.sleeps < _IDLE_SWITCHES:
                 text = f"load '{self.job['name']}' only slept; give it 'achieved'"
                 self.flags.append(Flag.LOAD_SLEPT.saying(text))
             return {"rounds": ending.rounds} if self.job.get("repeat") else {}
