@@ -64,6 +64,11 @@ def test_check_still_fails_and_says_why(tmp_path):
     }
 
 
+@pytest.mark.parametrize(("mode", "cause"), [("cycle", "virtual"), ("command", None)])
+def test_the_rhythm_of_a_users_program_may_be_its_own(tmp_path, mode, cause):
+    assert explain(tmp_path, host(), requested={"probe": {"mode": mode}}).cause == cause
+
+
 def test_steal_without_a_stall_changes_nothing(tmp_path):
     run = stalled(tmp_path, stolen(0.12), [])
     (row,) = json.loads(cli("check", run, "--max-miss-rate", "1e-3", "--json").stdout)

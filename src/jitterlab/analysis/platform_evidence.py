@@ -79,6 +79,8 @@ def unwatched_guest(run: Run) -> bool:
 
 def only_a_hypervisor_outranks(run: Run) -> bool:
     """Whether every probe ran above the interrupt threads, and no load asked for priority."""
+    if run.record.requested.get("probe", {}).get("mode") == "command":
+        return False  # A user's program can stall itself, at any priority.
     probes = [host.get("probe") or {} for host in _measuring_hosts(run)]
     words = {
         word.partition("=")[0].rpartition("/")[2]
