@@ -16,7 +16,7 @@ EPOCH_US = {"client": 70_000_000, "server": 9_000_000}
 class Host:
     def __init__(self, role, whole_from=-60_000):
         self.role, self.whole_from = role, whole_from
-        self.running, self.lines = {}, []
+        self.running, self.lines, self.facts = {}, [], {}
 
     def ns(self, us):
         return 0 if us is None else (EPOCH_US[self.role] + us) * 1000
@@ -76,7 +76,7 @@ class Host:
         facts = {"role": self.role, "seq": seq, "delay_ns": delay * 1000, "tid": PROBE[1]}
         times = {"scheduled": scheduled, "sent": sent, "received": received, "told": told}
         times["whole_from"] = self.whole_from
-        facts |= {f"{name}_ns": self.ns(us) for name, us in times.items()}
+        facts |= {f"{name}_ns": self.ns(us) for name, us in times.items()} | self.facts
         lines = [text for us, text in sorted(self.lines, key=lambda line: line[0])]
         path = folder / f"{self.role}-{seq}.ftrace.gz"
         text = f"# tracer: nop\n# jitterlab: {json.dumps(facts)}\n#\n{''.join(lines)}"

@@ -17,6 +17,7 @@ from jitterlab.store.run import Block, Run
 _NEVER = np.iinfo(np.int64).max
 # These time every wake-up from when it was due, so a stall is one of their samples.
 _WAKEUP_TOOLS = ("cyclictest", "rtla timerlat")
+_BLIND = Flag.EVENTS_LOST
 _known: WeakKeyDictionary[Run, int | None] = WeakKeyDictionary()
 
 
@@ -37,7 +38,7 @@ def worst_gap_ns(runs: Sequence[Run]) -> int | None:
 
 def blocks_noting_gap(run: Run, metric: str) -> Iterator[Block]:
     """For ``describe``: works out the run's longest gap on the way, which saves a reading."""
-    if run in _known or not run.from_probe or metric == "period":
+    if run in _known or not run.from_probe or metric == "period" or run.record.has_flag(_BLIND):
         yield from plain_blocks(run, metric)
         return
     walk = _Walk()
@@ -85,6 +86,8 @@ class _Walk:
 
 
 def _measure(run: Run) -> int | None:
+    if run.record.has_flag(_BLIND):
+        return None
     if run.from_probe:
         return _longest(run.blocks("response", ["time_ns"]), _probe_slot_ns(run))
     record, origin = run.record, run.record.origin

@@ -30,6 +30,18 @@ def _duration(_context: click.Context, _option: click.Parameter, text: str | Non
         raise click.BadParameter(str(error)) from None
 
 
+class WithProgram(click.Command):
+    """What follows ``--`` is the user's program, and never an argument of ours."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        at = args.index("--") if "--" in args else len(args)
+        if args[at:] == ["--"]:
+            raise click.UsageError("give your program after --", ctx)
+        rest = super().parse_args(ctx, args[:at])
+        ctx.params["command"] = args[at + 1 :]
+        return rest
+
+
 class _Proportion(click.ParamType):  # type: ignore[type-arg,unused-ignore]
     """A fraction, written as 0.95 or as 95%."""
 

@@ -36,4 +36,4 @@ def command(paths: tuple[Path, ...], export: Path | None, as_json: bool) -> None
     if spikes:
         click.echo(formats.as_text(tracing.spike_table(rows)))
         click.echo(formats.as_text(tracing.cause_table(causes)))
-    _options.print_lines(tracing.scope(runs, spikes))
+    _options.print_lines([*tracing.advice(causes, spikes), *tracing.scope(runs, spikes)])

@@ -21,19 +21,7 @@ _RESTORE = (
 )
 
 
-class _WithProgram(click.Command):
-    """What follows ``--`` is the user's program, and never the experiment."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        at = args.index("--") if "--" in args else len(args)
-        if args[at:] == ["--"]:
-            raise click.UsageError("give your program after --", ctx)
-        rest = super().parse_args(ctx, args[:at])
-        ctx.params["command"] = args[at + 1 :]
-        return rest
-
-
-@click.command("run", cls=_WithProgram)
+@click.command("run", cls=_options.WithProgram)
 @click.argument("experiment", metavar="[EXPERIMENT] [-- COMMAND...]", required=False)
 @_options.duration("--period", "From one cycle to the next. [default: 1ms]")
 @_options.deadline("the period")

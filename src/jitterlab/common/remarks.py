@@ -28,6 +28,10 @@ class Flag(str, Enum):
     MISSING_STAMPS = "missing-stamps"  # Some round trips lack a timestamp.
     EARLY_REPLIES = "early-replies"  # Some replies came before their request's launch time.
     RESPONDER_LOG_CUT = "responder-log-cut"  # Later round trips cannot be split into parts.
+    EVENTS_LOST = "events-lost"  # The kernel's buffer lost events of a watched loop.
+    UNWATCHED = "unwatched"  # A watched loop does not account for all of its run.
+    SLOW_PACE = "slow-pace"  # A watched loop lost slots by being a little slow all the time.
+    TRACES_LOST = "traces-lost"  # Some stalls of a watched loop have no trace.
     OTHER = "other"  # It was stored without a code.
 
     def saying(self, text: str | None = None) -> Remark:

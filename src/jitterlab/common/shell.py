@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
+import json
 import os
 import shlex
 import shutil
 import subprocess
+import sys
+from pathlib import Path
 
 from jitterlab.common.errors import LabError
 from jitterlab.common.quoting import harmless
 
 NOT_RUN = "not-run"
 """The code of an error that is not the tool's own answer: it is absent, or hangs."""
+_LAUNCH = (
+    "import importlib, json, sys; sys.path.append(sys.argv[1]); "
+    "importlib.import_module(sys.argv[2]).main(json.loads(sys.argv[3]))"
+)
 
 
 def tool_path() -> str:
@@ -21,6 +28,11 @@ def tool_path() -> str:
 
 def which(program: str) -> str | None:
     return shutil.which(program, path=tool_path())
+
+
+def own_program(module: str, folder: Path, task: object) -> list[str]:
+    """The command that gives ``task`` to a module's ``main``. ``folder`` holds our package."""
+    return [sys.executable, "-I", "-S", "-B", "-c", _LAUNCH, str(folder), module, json.dumps(task)]
 
 
 def run(*argv: object, stdin: str = "", timeout: float = 120) -> str:

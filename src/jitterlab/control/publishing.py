@@ -29,12 +29,13 @@ def run_description(session: Session, bench: str, attempt: Attempt) -> RunDescri
     mode = cell.probe.mode
     by_probe = mode in ("ping", "cycle")
     metric = {"ping": "rtt", "command": "latency"}.get(mode, "wakeup")
+    tool, metric = ("watch", "wakeup") if cell.probe.watches else (mode, metric)
     period = {"period_is_stated": "period" in cell.probe.model_fields_set}
     return {
         "run": attempt.run,
         "origin": {
             "kind": "measured",
-            "tool": "jitterprobe" if by_probe else mode,
+            "tool": "jitterprobe" if by_probe else tool,
             "lab": session.lab,
             "link": session.benches[bench].link,
             "jitterlab": __version__,
@@ -88,7 +89,9 @@ class Publisher:
         scratch = tempfile.TemporaryDirectory(prefix=".log-", dir=source.parent)
         try:
             if source == samples:
-                publish(probe_file=_joined(record, source, folders.get("server")))
+                logs = {"log": [log]} if log and log.exists() else {}
+                joined = _joined(record, source, folders.get("server"))
+                publish(probe_file=joined, attachments=traced | logs)
             else:
                 data = read_log(record, source, Path(scratch.name))
                 publish(data=data, attachments={**traced, "log": [source]})

@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import select
-import signal
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from jitterlab.drive.display import Display
 from jitterlab.drive.playbook import Event, Hosts, Playbook
+from jitterlab.drive.stopping import stop_signals
 from jitterlab.errors import LabError
 from jitterlab.store.incoming import Incoming
-
-_STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class Outcome(NamedTuple):
@@ -36,7 +33,7 @@ def measure(
     """``meanwhile`` is called while Ansible starts."""
     incoming, named = Incoming(data_dir, name), {"campaign": name, "data_dir": data_dir}
     failures: list[str] = []
-    with _signals() as signals, Display(incoming, planned_s) as display:
+    with stop_signals() as signals, Display(incoming, planned_s) as display:
         main = Playbook("experiment", hosts, {**named, **variables})
         playbooks = [main]
         meanwhile()
@@ -72,21 +69,3 @@ def _show(events: list[Event], display: Display) -> list[str]:
         elif event.kind == "line":
             display.say(event.text)
     return [event.text for event in events if event.kind == "failure"]
-
-
-@contextlib.contextmanager
-def _signals() -> Iterator[int]:
-    """A descriptor that becomes readable when we are asked to stop. ``nohup`` is respected."""
-    readable, writable = os.pipe()
-    earlier = {
-        number: signal.signal(number, lambda *_: os.write(writable, b"!"))
-        for number in _STOPS
-        if signal.getsignal(number) != signal.SIG_IGN
-    }
-    try:
-        yield readable
-    finally:
-        for number, handler in earlier.items():
-            signal.signal(number, handler)
-        os.close(readable)
-        os.close(writable)

@@ -23,10 +23,10 @@ class Counters(NamedTuple):
     smi_count: int | None
 
 
-def read_counters(virtual: bool, root: Path = Path("/")) -> Counters:
+def read_counters(virtual: bool, root: Path = Path("/"), pid: int | str = "self") -> Counters:
     """A guest's SMI counter does not see the firmware of the real machine, so it is not read."""
     smi_count = None if virtual else _smi_count(root)
-    return Counters(time.monotonic_ns(), _steal_ns(root), _cgroups(root), smi_count)
+    return Counters(time.monotonic_ns(), _steal_ns(root), cgroups(pid, root), smi_count)
 
 
 def growth(before: Counters, after: Counters, probe_in_cgroups: bool) -> PlatformProof:
@@ -37,7 +37,7 @@ def growth(before: Counters, after: Counters, probe_in_cgroups: bool) -> Platfor
     }
     if not any(after.steal_ns.values()):
         steal_ns = {}  # Linux also shows 0 under a hypervisor that does not report steal.
-    cgroups = {
+    throttling = {
         path: Throttling(
             periods=now["periods"] - then["periods"],
             throttled_periods=now["throttled_periods"] - then["throttled_periods"],
@@ -52,7 +52,7 @@ def growth(before: Counters, after: Counters, probe_in_cgroups: bool) -> Platfor
     return PlatformProof(
         window_ns=after.at_ns - before.at_ns,
         steal_ns=steal_ns or None,
-        cgroups=cgroups or None,
+        cgroups=throttling or None,
         probe_in_cgroups=probe_in_cgroups,
         smi_count=smi_count,
     )
@@ -68,10 +68,10 @@ def _steal_ns(root: Path) -> dict[str, int]:
     return {row[0][3:]: int(row[8]) * tick_ns for row in rows if row[0] != "cpu" and len(row) > 8}
 
 
-def _cgroups(root: Path) -> dict[str, Throttling]:
+def cgroups(pid: int | str, root: Path = Path("/")) -> dict[str, Throttling]:
     """A quota throttles every cgroup below it, but is counted only where it is set."""
     member = {}
-    for line in _lines(root / "proc/self/cgroup"):
+    for line in _lines(root / f"proc/{pid}/cgroup"):
         _, controllers, path = line.split(":", 2)
         member.update(dict.fromkeys(controllers.split(","), PurePosixPath(path)))
     version_1 = "cpu" in member

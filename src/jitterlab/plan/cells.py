@@ -21,7 +21,7 @@ from jitterlab.plan.schema import validate
 from jitterlab.yamlfile import meant
 
 _RECORD_BYTES, _STAMPED_RECORD_BYTES, _LOG_RECORD_BYTES = 40, 64, 56
-CLIENTS_OWN = ("probe.work", "probe.command", "probe.txtime")
+CLIENTS_OWN = ("probe.work", "probe.command", "probe.txtime", "probe.watch", "probe.thread")
 """What the server does not take from the keys for both ends."""
 
 

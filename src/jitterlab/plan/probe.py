@@ -101,6 +101,10 @@ class ProbeOptions(_Fields):
         return bool(self.priority) and self.wait == "spin"
 
     @property
+    def watches(self) -> bool:
+        return self.mode == "command" and bool(self.watch)
+
+    @property
     def exchanges(self) -> bool:
         """Whether the transport is used at all."""
         return self.mode in ("ping", TRANSPORTS[self.transport].mode)
@@ -137,7 +141,7 @@ class ProbeOptions(_Fields):
     def used(self, role: str) -> dict[str, Any]:
         """The options that apply, but for the mode, with defaults filled in."""
         values = vars(self) | {"mode": None, "timeout": self.effective_timeout}
-        if self.mode != "command":
+        if self.mode != "command" or self.watches:
             values["deadline"] = self.effective_deadline
         return {k: v for k, v in values.items() if v is not None and self.takes(k, role)}
 

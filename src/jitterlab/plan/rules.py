@@ -50,6 +50,14 @@ def _mode(client: ProbeOptions) -> Iterator[str]:
         yield "probe mode 'command' needs probe.command"
     if client.mode != "command" and client.command:
         yield "probe.command needs 'mode: command'"
+    if client.watch and client.mode != "command":
+        yield "probe.watch needs 'mode: command'"
+    if client.thread and not client.watch:
+        yield "probe.thread needs 'watch: true'"
+    if client.watch and client.period < 10 * _MICROSECOND_NS:
+        yield "probe.watch needs the loop's period, of at least 10us"
+    if client.watch and (client.column or client.unit):
+        yield "probe.watch reads no log, so it takes neither probe.column nor probe.unit"
     needed = TRANSPORTS[client.transport].mode
     if client.mode == "ping" and needed != "ping":
         yield f"transport '{client.transport}' needs 'mode: {needed}'"
@@ -60,6 +68,8 @@ def _both_ends(client: ProbeOptions, server: ProbeOptions) -> Iterator[str]:
     for key in ("mode", "devices") if same_frames else ("mode", "transport", "devices"):
         if getattr(client, key) != getattr(server, key):
             yield f"both ends share probe.{key}; set it once, under 'probe'"
+    if server.watch:
+        yield "only the client's program can be watched; move probe.watch"
     if server.command and server.mode in ("ping", "cycle") and not server.needs_responder:
         yield "server.probe.command needs 'mode: command'"
 

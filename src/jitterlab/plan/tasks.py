@@ -115,7 +115,7 @@ def _task(cell: Cell, role: str, bench: Bench, jobs: list[JobTask]) -> Task:
         bytes=cell.file_bytes.get(role, 0),
         scratch_bytes=sum(job.get("scratch_mb", 0) for job in jobs) << 20,
     )
-    add_tracing(task, role, cell.trace)
+    add_tracing(task, role, cell.trace, cell.duration_ns or cell.samples * cell.probe.period)
     return task
 
 

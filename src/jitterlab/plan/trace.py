@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from jitterlab.common.messages.runner import Task, TraceTask
+from jitterlab.common.messages.runner import LoopTask, Task, TraceTask
 from jitterlab.common.units import format_duration
 from jitterlab.errors import InputError
 from jitterlab.plan.probe import ProbeOptions
@@ -14,6 +14,7 @@ from jitterlab.plan.schema import Duration, Model, between
 
 _SPIKE_BYTES = 2 << 20
 """The most that one spike's file takes on one host."""
+_OF_A_WATCH = 20
 
 
 def _check_hosts(hosts: object) -> object:
@@ -30,28 +31,32 @@ class Trace(Model):
 
     def recorded(self, probe: ProbeOptions, roles: list[str]) -> dict[str, Any]:
         """As a run's record has it: empty for a cell that is not traced."""
-        if self.spikes and probe.mode not in ("ping", "cycle"):
-            raise InputError(f"trace.spikes needs mode 'ping' or 'cycle', not '{probe.mode}'")
-        if self.threshold and "spikes" not in self.model_fields_set:
+        stated = "spikes" in self.model_fields_set
+        spikes = _OF_A_WATCH if probe.watches and not stated else self.spikes
+        if spikes and probe.mode not in ("ping", "cycle") and not probe.watches:
+            hint = "; or add probe.watch" if probe.mode == "command" else ""
+            raise InputError(f"trace.spikes needs mode 'ping' or 'cycle', not '{probe.mode}'{hint}")
+        if self.threshold and not (stated or spikes):
             raise InputError("trace.threshold needs trace.spikes, the number of spikes to keep")
         if isinstance(self.accounting, str) and self.accounting not in roles:
             raise InputError("trace.accounting names the server, which has no part in this cell")
         recorded: dict[str, Any] = {}
         if self.accounting:
             recorded["accounting"] = roles if self.accounting is True else [self.accounting]
-        if self.spikes:
-            recorded["spikes"], recorded["buffer_kb"] = self.spikes, self.buffer_kb
+        if spikes or probe.watches:
+            recorded["spikes"], recorded["buffer_kb"] = spikes, self.buffer_kb
             recorded["threshold_ns"] = self.threshold or probe.effective_deadline
         return recorded
 
 
-def add_tracing(task: Task, role: str, trace: dict[str, Any]) -> None:
+def add_tracing(task: Task, role: str, trace: dict[str, Any], length_ns: int) -> None:
     """Complete a host's task. Only a responder that echoes hears of the client's spikes."""
     probe = task["probe"]
     accounting = role in trace.get("accounting", [])
     catches = probe and (role == "client" or probe["options"]["mode"] == "ping")
     spikes = trace.get("spikes", 0) if catches else 0
-    if not (accounting or spikes):
+    options = probe["options"] if probe else {}
+    if not (accounting or spikes or options.get("watch")):
         return
     task["trace"] = TraceTask(
         role=role,
@@ -63,5 +68,13 @@ def add_tracing(task: Task, role: str, trace: dict[str, Any]) -> None:
     task["bytes"] += spikes * _SPIKE_BYTES
     if accounting:
         task["programs"] = sorted({*task["programs"], "bpftrace"})
-    if probe and spikes and role == "client":
+    if options.get("watch"):
+        task["trace"]["watch"] = LoopTask(
+            thread=options.get("thread", ""),
+            period_ns=options["period_ns"],
+            deadline_ns=options["deadline_ns"],
+            threshold_ns=trace["threshold_ns"],
+            length_ns=length_ns,
+        )
+    elif probe and spikes and role == "client":
         probe["argv"] += ["--spike-threshold", format_duration(trace["threshold_ns"])]

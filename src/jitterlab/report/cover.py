@@ -90,6 +90,8 @@ def _steps(judgements: Sequence[Judgement]) -> Iterator[str]:
         return
     failed = [j for j in judgements if j.verdict.word == FAIL]
     proofs = _proofs([run for j in failed for run in j.cell.valid])
+    if any(run.attachments("trace") for j in judgements for run in j.cell.valid):
+        yield "Begin with the worst spikes' causes and their remedies: jitterlab explain"
     if any(j.cell.emulated for j in judgements) or any(_machine(p).get("virtual") for p in proofs):
         yield "Measure on the real machine. No tuning inside a guest stops its hypervisor."
     if any(j.platform and j.platform.accounts_for_tail for j in failed):
@@ -100,6 +102,7 @@ def _steps(judgements: Sequence[Judgement]) -> Iterator[str]:
         yield "Give the loop a real-time priority and lock its memory: --profile fifo-locked"
     if failed:
         yield "List what else holds the machine back: jitterlab audit"
+    if failed and not all(j.cell.first.attachments("trace") for j in failed):
         yield "Name each spike's cause: add trace: {spikes: 20} to the experiment."
     if any(j.objections for j in judgements):
         yield "Mend what is not accounted for, and resume the campaign under its name."

@@ -137,13 +137,19 @@ def _detail(judgement: Judgement, row: Mapping[str, Any], timeliness: Timeliness
 
 def _spikes(runs: Sequence[Run], options: Mapping[str, Any]) -> dict[str, Any]:
     spikes = ranking.find_spikes(runs)
-    rows = list(map(ranking.spike_row, spikes))
+    rows, causes = list(map(ranking.spike_row, spikes)), ranking.cause_rows(spikes)
     return {
         "scope": tracing.scope(runs, spikes),
-        "causes": tracing.cause_table(ranking.cause_rows(spikes)),
+        "causes": tracing.cause_table(causes),
+        "advice": tracing.advice(causes, spikes),
+        "linked": any("server" in spike.captures for spike in spikes),
         "table": tracing.spike_table(rows),
         "timelines": [
-            {"title": tracing.headline(row), "image": figures.spike_image(spike, options)}
+            {
+                "title": tracing.headline(row),
+                "place": tracing.place_of(spike.stack),
+                "image": figures.spike_image(spike, options),
+            }
             for spike, row in zip(spikes[:_MAX_TIMELINES], rows, strict=False)
         ],
     }

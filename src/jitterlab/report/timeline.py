@@ -24,11 +24,22 @@ _COLOURS = {
     causes.TIMER: "#0173b2",
     causes.OUTSIDE: "#56b4e9",
     causes.UNEXPLAINED: "#444444",
+    causes.CGROUP: "#7b3294",
+    causes.IDLE: "#80cdc1",
+    causes.NMI: "#fbafe4",
+    causes.PLATFORM: "#000000",
+    causes.COMPUTATION: "#66a61e",
+    causes.FAULT: "#e6c700",
+    causes.LOCK: "#8da0cb",
+    causes.INVERSION: "#e7298a",
+    causes.DISK: "#8c510a",
+    causes.PACKET: "#56b4e9",
+    causes.CALL: "#253494",
 }
 _ACTIVITIES = {
     "CPU: another task": "#d9d9d9",
     "CPU: interrupts": "#8f8f8f",
-    "CPU: the probe": "#029e73",
+    "CPU: the loop": "#029e73",
 }
 _MARGIN = 0.06
 _RESOLUTION = 2000
@@ -53,7 +64,13 @@ def lanes_of(spike: Spike) -> list[Lane]:
         return [(role, cpu) for cpu in sorted(cpus[:_MOST_CPUS])]
 
     linked = (None, None) in totals or "server" in spike.captures
-    return [*lanes("client"), *([(None, None)] if linked else []), *lanes("server")]
+    asleep = ("client", None) in totals and spike.captures["client"].loop
+    return [
+        *lanes("client"),
+        *([("client", None)] if asleep else []),
+        *([(None, None)] if linked else []),
+        *lanes("server"),
+    ]
 
 
 def draw_timeline(ax: Axes, spike: Spike, lanes: list[Lane], deadline_ns: int | None) -> None:
@@ -74,9 +91,15 @@ def draw_timeline(ax: Axes, spike: Spike, lanes: list[Lane], deadline_ns: int | 
         place = lanes.index(lane) if lane in lanes else 0
         stretches = ((step.start_ns, step.end_ns) for step in steps)
         sheet.bars(stretches, place + 0.02, _COLOURS[cause], causes.CAUSES[cause].title)
-    sheet.finish([f"{spike.host(role)} CPU {cpu}" if role else "link" for role, cpu in lanes])
+    sheet.finish([_title(spike, *lane) for lane in lanes])
     if deadline_ns:
         sheet.deadline(deadline_ns)
+
+
+def _title(spike: Spike, role: str | None, cpu: int | None) -> str:
+    if role is None:
+        return "link"
+    return "off the CPUs" if cpu is None else f"{spike.host(role)} CPU {cpu}"
 
 
 class _Sheet:
@@ -138,5 +161,5 @@ def _activity(context: Context, probe_tid: int) -> str:
     if context.irq or context.softirq:
         return "CPU: interrupts"
     if context.tid == probe_tid:
-        return "CPU: the probe"
+        return "CPU: the loop"
     return "CPU: another task" if context.tid else "CPU: idle"

@@ -6,17 +6,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from jitterlab.analysis.accounting import TABLES
-from jitterlab.analysis.cells import any_emulated, factor_label, group
+from jitterlab.analysis.cells import any_emulated, factor_label, group, unique
 from jitterlab.report.formats import UNKNOWN, Column, Table, table_of
 from jitterlab.report.tables import Rows
 from jitterlab.report.wording import counted
 from jitterlab.spikes.causes import CAUSES
-from jitterlab.spikes.ranking import capturing, spikes_seen
+from jitterlab.spikes.ranking import capturing, events_lacking, spikes_seen
 from jitterlab.spikes.spike import Spike
 from jitterlab.store.run import Run
 
 _WORDS, _COUNT, _TIME, _SHARE = "{}", "{:,}", "{:,.1f}", "{:.0%}"
 _LEAST_SHARE = 0.005
+_PLACES = 3
 _ACCOUNTING = {
     "cpu": ("CPU", _COUNT),
     "name": ("name", _WORDS),
@@ -72,6 +73,22 @@ def cause_table(rows: Rows) -> Table:
     )
 
 
+def advice(rows: Rows, spikes: Sequence[Spike]) -> list[str]:
+    """For each cause that was a spike's main one: its remedy, and where the thread then was."""
+    lines = []
+    for cause, own in group((row for row in rows if row["spikes"]), lambda r: r["cause"]).items():
+        if remedy := own[0]["remedy"]:
+            title = CAUSES[cause].title
+            lines.append(f"{title[0].upper()}{title[1:]}: {remedy}")
+            stacks = (spike.stack for spike in spikes if spike.main.cause == cause)
+            lines += [f"  at {where}" for where in unique(map(place_of, stacks)) if where][:_PLACES]
+    return lines
+
+
+def place_of(stack: Sequence[str]) -> str:
+    return ", from ".join(stack)
+
+
 def scope(runs: Sequence[Run], spikes: Sequence[Spike]) -> list[str]:
     """What the tables cover."""
     traced = capturing(runs)
@@ -82,8 +99,10 @@ def scope(runs: Sequence[Run], spikes: Sequence[Spike]) -> list[str]:
     lines = [f"The worst {len(spikes):,} of {seen} in {where}. Times are in microseconds."]
     if invalid := sum(run.record.status != "valid" for run in traced):
         lines.append(f"That includes {counted(invalid, 'invalid run')}.")
+    if lacking := events_lacking(traced):
+        lines.append(f"The kernel lacks {', '.join(lacking)}, so some causes cannot be told.")
     if any_emulated(traced):
-        lines.append("The timing is emulated: an emulator's pause is blamed on whatever it hit.")
+        lines.append("The timing is emulated: an emulator's pause may be blamed on what it hit.")
     return lines
 
 

@@ -30,14 +30,18 @@ _Next = Callable[[], "_Next | None"]
 class Path:
     """The steps between ``start_ns``, where the walk has come to, and where it set out."""
 
-    def __init__(self, trace: Trace, tid: int, end_ns: int, floor_ns: int) -> None:
-        self.trace, self.tid, self.floor_ns = trace, tid, floor_ns
+    def __init__(
+        self, trace: Trace, tid: int, end_ns: int, floor_ns: int, throttled: str = ""
+    ) -> None:
+        """``throttled`` is the task's cgroup, if that is known to have run out of its quota."""
+        self.trace, self.tid, self.floor_ns, self.throttled = trace, tid, floor_ns, throttled
         self.start_ns = end_ns
         self.steps: list[Step] = []
         self.cpu: int | None = None
         """The CPU of the earliest step."""
         self.woken_by: str | None = None
         """The task that the walk followed the probe's wake-up to, if that was no interrupt's."""
+        self._follows_tasks = True
 
     def walk(self) -> Path:
         return self._run(partial(self._task, self.tid))
@@ -58,6 +62,16 @@ class Path:
         self.walk()
         self.floor_ns = floor_ns
         return self._run(partial(self._follow, arrival))
+
+    def walk_wait(self, arrival: Switch) -> Path:
+        """Only over the task's wait for the CPU, which began at the floor."""
+        self._wait(self.tid, arrival, self.floor_ns)
+        return self
+
+    def walk_interrupts(self, waking: Event) -> Path:
+        """From a wake-up back through softirqs and interrupts' threads, but no other task."""
+        self._follows_tasks = False
+        return self._run(partial(self._follow, waking))
 
     def _run(self, hop: _Next | None) -> Path:
         # Events have whole microseconds, so a few hops may take no time. Many would be a circle.
@@ -92,8 +106,14 @@ class Path:
         return None
 
     def _wait(self, tid: int, arrival: Switch, since_ns: int) -> None:
+        refill = latest(self.trace.refills, arrival.time_ns)
+
         def blame(span: Span) -> _Blame:
             context = span.context
+            awaits_quota = refill and refill.time_ns >= span.start_ns
+            shown = self.throttled or context.tid == 0
+            if arrival.priority >= NORMAL_PRIORITY and awaits_quota and shown:
+                return causes.CGROUP, self.throttled
             passed_over = context.throttled or context.since_ns >= since_ns > 0
             normal = context.priority is not None and context.priority >= NORMAL_PRIORITY
             if arrival.priority < NORMAL_PRIORITY and normal and passed_over:
@@ -110,7 +130,7 @@ class Path:
         """On to the context in which something happened."""
         context = event.context
         if context.irq:
-            self._cover(context.cpu, context.irq.since_ns, _occupant)
+            self._cover(context.cpu, context.irq.since_ns, occupant)
             return None
         if context.softirq:
             return self._softirq(context)
@@ -119,6 +139,8 @@ class Path:
             return None
         if not context.task.startswith(_INTERRUPT_THREADS):
             self.woken_by = self.woken_by or context.task
+            if not self._follows_tasks:
+                return None
         return partial(self._task, context.tid)
 
     def _softirq(self, context: Context) -> _Next | None:
@@ -140,7 +162,7 @@ class Path:
     def _running(self, span: Span) -> _Blame:
         context = span.context
         own = context.tid == self.tid and not (context.irq or context.softirq)
-        return _RUNNING if own else _occupant(span)
+        return _RUNNING if own else occupant(span)
 
     def _cover(self, cpu: int, since_ns: int, blame: Callable[[Span], _Blame]) -> None:
         """Account for the time back to ``since_ns`` by what one CPU was doing."""
@@ -150,22 +172,21 @@ class Path:
         spans = list(self.trace.spans(cpu, since_ns, self.start_ns))
         self.steps += [Step(s.start_ns, s.end_ns, *blame(s), cpu) for s in reversed(spans)]
         if not spans:
-            self.steps.append(Step(since_ns, self.start_ns, *_IDLE, cpu))
+            self.steps.append(Step(since_ns, self.start_ns, *causes.STAYED_IDLE, cpu))
         self.start_ns, self.cpu = since_ns, cpu
 
 
 _RUNNING = causes.UNEXPLAINED, "the probe was running"
-_IDLE = causes.UNEXPLAINED, "the CPU stayed idle"
 
 
 def _waiting(waiter: str, span: Span) -> _Blame:
-    cause, culprit = _occupant(span)
+    cause, culprit = occupant(span)
     if _is_ksoftirqd(waiter):
         return causes.KSOFTIRQD, f"behind {culprit}" if cause == causes.TASK else ""
     return cause, culprit
 
 
-def _occupant(span: Span) -> _Blame:
+def occupant(span: Span) -> _Blame:
     context = span.context
     if context.irq:
         return causes.IRQ, context.irq.name
@@ -173,7 +194,7 @@ def _occupant(span: Span) -> _Blame:
         deferred = _is_ksoftirqd(context.task)
         return causes.KSOFTIRQD if deferred else causes.SOFTIRQ, context.softirq.name
     if context.tid == 0:
-        return _IDLE
+        return causes.STAYED_IDLE
     return causes.IRQ if context.task.startswith("irq/") else causes.TASK, context.task
 
 

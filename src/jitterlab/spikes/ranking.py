@@ -7,7 +7,7 @@ from typing import Any
 
 from jitterlab.analysis.cells import group, marks_of, unique
 from jitterlab.errors import InputError
-from jitterlab.spikes.causes import settings_against
+from jitterlab.spikes.causes import CAUSES, settings_against
 from jitterlab.spikes.spike import Contribution, Spike, spikes_of
 from jitterlab.store.run import Run
 
@@ -34,6 +34,11 @@ def spikes_seen(runs: Sequence[Run]) -> int:
     return sum(count.get("spikes", 0) for count in counts)
 
 
+def events_lacking(runs: Sequence[Run]) -> list[str]:
+    traces = (proof.get("trace", {}) for run in runs for proof in run.record.proof.values())
+    return unique(name for trace in traces for name in trace.get("lacking", []))
+
+
 def spike_row(spike: Spike) -> dict[str, Any]:
     """The spike's main cause, and under ``parts`` all of them."""
     record = spike.run.record
@@ -45,6 +50,7 @@ def spike_row(spike: Spike) -> dict[str, Any]:
         "seq": spike.seq,
         "delay_us": spike.delay_ns / 1000,
         **_contribution_row(spike, spike.main),
+        "stack": spike.stack,
         "parts": [_contribution_row(spike, item) for item in spike.contributions],
         "factors": record.factors,
     }
@@ -59,6 +65,7 @@ def cause_rows(spikes: Sequence[Spike]) -> list[dict[str, Any]]:
         contributions, lambda pair: (pair[0].host(pair[1].role), pair[1].cause, pair[1].culprit)
     ).items():
         length_ns = sum(item.length_ns for _, item in own)
+        watched = all(spike.captures["client"].loop for spike, _ in own)
         rows.append(
             {
                 "host": host,
@@ -68,7 +75,8 @@ def cause_rows(spikes: Sequence[Spike]) -> list[dict[str, Any]]:
                 "spikes": sum(item == spike.main for spike, item in own),
                 "time_us": length_ns / 1000,
                 "share": length_ns / total_ns,
-                "settings": list(settings_against(cause, culprit)),
+                "settings": list(settings_against(cause, culprit, watched)),
+                "remedy": CAUSES[cause].remedy or None,
             }
         )
     return sorted(rows, key=lambda row: -row["time_us"])

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from jitterlab.spikes import causes
+from jitterlab.common.shares import STACK_JOINT
+from jitterlab.spikes import causes, stall
+from jitterlab.spikes.below import Below
 from jitterlab.spikes.causes import Step
 from jitterlab.spikes.path import Path
 from jitterlab.spikes.trace import Trace, earliest, latest
@@ -17,6 +19,8 @@ from jitterlab.store.traces import Capture, read_captures
 
 _SPIN_SLACK = 20
 """A spinner that has run for this fraction of the delay was not waiting for the CPU."""
+_BRIEF_STOP = 5
+"""A stop is brief if it is less than this fraction of the delay."""
 
 
 @dataclass(frozen=True)
@@ -53,14 +57,35 @@ class Spike:
             totals[step.role, step.cpu, step.cause, step.culprit] += step.length_ns
         return [Contribution(*key, length_ns) for key, length_ns in totals.most_common()]
 
-    @property
+    @cached_property
     def main(self) -> Contribution:
-        """The largest culprit of the cause, on one host, that took the longest."""
+        """The largest culprit of the cause, on one host, that took the longest.
+
+        Brief stops by the platform count for the cause that they slowed, since without that
+        cause the loop would have met only one of them.
+        """
         totals: Counter[tuple[str | None, str]] = Counter()
-        for item in self.contributions:
-            totals[item.role, item.cause] += item.length_ns
+        shown = {(step.role, step.cause) for step in self.steps}
+        for step in self.steps:
+            slowed = step.role, step.interrupted
+            only_slowed = (
+                step.cause == causes.PLATFORM
+                and step.length_ns * _BRIEF_STOP < self.delay_ns
+                and step.interrupted not in (causes.TIMER, causes.UNEXPLAINED)
+                and slowed in shown
+            )
+            totals[slowed if only_slowed else (step.role, step.cause)] += step.length_ns
         ((worst, _),) = totals.most_common(1)
         return next(item for item in self.contributions if (item.role, item.cause) == worst)
+
+    @property
+    def stack(self) -> list[str]:
+        """Where a watched thread spent most of its main cause, the innermost function first."""
+        totals: Counter[str] = Counter()
+        for step in self.steps:
+            if step.stack and (step.cause, step.culprit) == (self.main.cause, self.main.culprit):
+                totals[step.stack] += step.length_ns
+        return totals.most_common(1)[0][0].split(STACK_JOINT) if totals else []
 
     def host(self, role: str | None) -> str | None:
         name: str | None = self.run.record.proof.get(role or "", {}).get("host", role)
@@ -77,8 +102,18 @@ def spikes_of(run: Run) -> Iterator[Spike]:
     for capture in read_captures(run):
         found.setdefault(capture.seq, {})[capture.role] = capture
     for _, captures in sorted(found.items()):
-        if "client" in captures:
+        if (own := captures.get("client")) and own.loop:
+            steps = _from(own.scheduled_ns, "client", stall.steps_of(own))
+            yield Spike(run, captures, steps, {"client": own.scheduled_ns})
+        elif own:
             yield _explain(run, captures)
+
+
+def _from(zero_ns: int, role: str, steps: Iterable[Step]) -> list[Step]:
+    return [
+        replace(s, start_ns=s.start_ns - zero_ns, end_ns=s.end_ns - zero_ns, role=role)
+        for s in steps
+    ]
 
 
 class _End:
@@ -87,6 +122,7 @@ class _End:
     def __init__(self, capture: Capture, options: dict[str, Any]) -> None:
         self.capture = capture
         self.trace = Trace(capture.lines())
+        self.below = Below(self.trace, capture)
         self.spins = options.get("wait") == "spin"
 
     def departure_ns(self, start_ns: int, end_ns: int) -> int | None:
@@ -128,13 +164,8 @@ class _End:
         return f"the {self.capture.role}'s trace begins too late; raise trace.buffer_kb"
 
     def steps(self, *paths: Path, zero_ns: int) -> list[Step]:
-        return [
-            replace(
-                s, start_ns=s.start_ns - zero_ns, end_ns=s.end_ns - zero_ns, role=self.capture.role
-            )
-            for path in paths
-            for s in path.steps
-        ]
+        steps = self.below.overlay(step for path in paths for step in path.steps)
+        return _from(zero_ns, self.capture.role, steps)
 
 
 def _explain(run: Run, captures: dict[str, Capture]) -> Spike:
@@ -145,8 +176,9 @@ def _explain(run: Run, captures: dict[str, Capture]) -> Spike:
         left_ns = client.departure_ns(own.sent_ns, end_ns) or own.sent_ns
     waking = client.back(left_ns, zero_ns)
     blind = client.not_the_timer(waking, zero_ns)
-    before = Step(0, waking.start_ns - zero_ns, causes.TIMER, "", waking.cpu, "client")
-    steps = [replace(before, cause=causes.UNEXPLAINED, culprit=blind) if blind else before]
+    before = Step(zero_ns, waking.start_ns, causes.TIMER, "", waking.cpu)
+    unshown = replace(before, cause=causes.UNEXPLAINED, culprit=blind or "")
+    steps = _from(zero_ns, "client", [unshown] if blind else client.below.overlay([before]))
     steps += client.steps(waking, zero_ns=zero_ns)
     zeros = {"client": zero_ns}
     if theirs := captures.get("server"):  # Until a reply says better: the notice took no time.

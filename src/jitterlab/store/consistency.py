@@ -122,5 +122,5 @@ def _against_probe(record: RunRecord, rows: int, outcomes: Counter[str]) -> Iter
     due = asked.get("count") or 0
     if asked.get("duration_ns") and asked.get("period_ns") and asked.get("sleep") != "relative":
         due = asked["duration_ns"] // asked["period_ns"]
-    if rows < due:
+    if rows < due and not asked.get("watch"):  # The observer flags a loop that starts late.
         yield f"it holds {rows:,} of the {due:,} slots that it asks for"

@@ -8,7 +8,7 @@ An ``Objection`` is a reason to withhold a pass, "no regression" or "holds". Its
 
 ``missing``      planned runs were never stored
 ``unanswered``   a run is invalid or skipped, and no valid retry has replaced it
-``unread``       a folder has lost its record, or a tool's file cannot show all its misses
+``unread``       a folder has lost its record, or a tool's file or a watch may hide misses
 ``no-plan``      a measured campaign has lost its plan
 ``uncollected``  runs wait in ``incoming`` or on a bench
 ``inconsistent`` a record disagrees with the plan, with its own data or with a copy of it
@@ -263,6 +263,9 @@ def cell_objections(entries: Sequence[Entry], accept_discarded: bool = False) ->
     if any(record.has_flag(Flag.UNCOUNTED) for record in valid):
         text = "the program's log cannot show a freeze; set probe.period, or log timestamps"
         found.append(Objection("unread", text))
+    flags = (flag for record in valid for flag in record.coded_flags)
+    if blind := next((f for f in flags if f.code in (Flag.EVENTS_LOST, Flag.UNWATCHED)), None):
+        found.append(Objection("unread", blind.text))
     if differences := system_differences(valid):
         found.append(Objection("mixed", f"its repeats differ in {'; '.join(differences)}"))
     faults = [attempt for attempt in discarded_among(entries) if attempt.is_fault]

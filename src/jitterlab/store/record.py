@@ -28,7 +28,7 @@ PARTS = ("wakeup", "send_path", "network", "turnaround", "receive_path")
 """A timestamped response, in the order of time."""
 PARTS_WITHOUT_LOG = ("wakeup", "send_path", "remote", "receive_path")
 """Without the responder's log, network and turnaround are known only as their sum."""
-METRICS = ("rtt", "wakeup", "period", "response", "latency", *PARTS[1:], "remote")
+METRICS = ("rtt", "wakeup", "period", "response", "latency", *PARTS[1:], "remote", "work")
 
 
 @dataclass

@@ -10,6 +10,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from jitterlab.common.messages.watch import LoopFacts
 from jitterlab.common.shares import ACCOUNTING_SUFFIX, TRACE_FACTS, TRACE_SUFFIX
 from jitterlab.errors import InputError
 
@@ -35,6 +36,10 @@ class Capture:
     """When the client sent its notice of the spike, or the responder received it."""
     tid: int
     whole_from_ns: int
+    idle_states: dict[str, tuple[int, str]]
+    """By a state's number: the nanoseconds that leaving it is said to take, and its name."""
+    loop: LoopFacts | None
+    """Of a watched program's stall."""
 
     def lines(self) -> list[str]:
         """The kernel's events, in ftrace's text form."""
@@ -62,9 +67,11 @@ def read_captures(run: Run) -> list[Capture]:
     for path in run.attachments("trace"):
         heading = next((line for line in _read(path) if line.startswith(TRACE_FACTS)), "")
         try:
-            facts = json.loads(heading.removeprefix(TRACE_FACTS))
+            facts = {"idle_states": {}, "loop": None} | json.loads(
+                heading.removeprefix(TRACE_FACTS)
+            )
             captures.append(Capture(path, *(facts[field.name] for field in fields(Capture)[1:])))
-        except (ValueError, LookupError):
+        except (ValueError, LookupError, TypeError):
             raise InputError(f"{path} does not say which spike it is of") from None
     return captures
 

@@ -116,6 +116,9 @@ _ENTRIES = (
            _PING, CARDS, needed_in="some cell"),
     Option("command", WORDS, "Your own program. No shell reads it", _COMMAND),
     Option("user", TEXT, "Who runs the command. By default `nobody`", _COMMAND),
+    Option("watch", Switch(), "Times the command from [the kernel's events](watch.md), not its log",
+           _COMMAND),
+    Option("thread", TEXT, "The thread to watch, if the command has several loops", _COMMAND),
     Option("unit", Choice(*NS_PER_UNIT), "The unit of the command's log", _COMMAND),
     Option("column", TEXT, "The column of the log that is judged", _COMMAND),
 )

@@ -60,9 +60,11 @@ class ProbeProof(TypedDict, total=False):
 class ProbeCounts(TypedDict, total=False):
     """The keys of jitterprobe's summary that the lab acts on. All of it is stored."""
 
+    scheduled: int
     sent: int
     received: int
     replied: int
+    late: int
     lost: int
     skipped: int
     missed_deadlines: int
@@ -72,6 +74,7 @@ class ProbeCounts(TypedDict, total=False):
     p50_us: float | None
     p99_us: float | None
     max_us: float | None
+    events_lost: int  # Of a watched loop.
     error: str | None
     interrupted: bool
     gave_up: bool  # No reply came at all, so it ended early.
@@ -107,9 +110,10 @@ class LoadProof(TypedDict):
     achieved: Achievement
 
 
-class SpikeCounts(TypedDict):
+class SpikeCounts(TypedDict, total=False):
     spikes: int
     kept: int
+    lacking: list[str]  # The events that the kernel does not have.
 
 
 class Throttling(TypedDict):

@@ -66,12 +66,26 @@ class JobTask(_Job, total=False):
     serves: bool
 
 
-class TraceTask(TypedDict):
+class LoopTask(TypedDict, total=False):
+    """Which loop of a user's program to watch. What is left out is found out."""
+
+    thread: str
+    period_ns: int
+    deadline_ns: int
+    threshold_ns: int
+    length_ns: int  # How much of the time before the end it must account for.
+
+
+class _TraceTask(TypedDict):
     role: str
     accounting: bool
     spikes: int
     buffer_kb: int
     spinning: bool
+
+
+class TraceTask(_TraceTask, total=False):
+    watch: LoopTask
 
 
 class RunDescription(TypedDict):

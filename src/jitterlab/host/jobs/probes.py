@@ -170,6 +170,7 @@ class Command(Probe):
         if self.options["mode"] == "cyclictest":
             argv = for_this_version(argv)
         self.hashes = program_hashes(argv, self.surroundings.env.get("PATH", tool_path()))
+        prints_log = self.output and "{output}" not in words and not self.options.get("watch")
         program = Program(
             argv,
             self.surroundings.limit_s,
@@ -181,7 +182,7 @@ class Command(Probe):
             priority=self.options.get("priority", 0),
             stop_signal=signal.SIGINT,
             grace_s=self.grace_s,
-            stdout=self.log if self.output and "{output}" not in words else None,
+            stdout=self.log if prints_log else None,
             may_be_wrapper=True,
         )
         try:
@@ -225,7 +226,7 @@ class Command(Probe):
             self._judge(ending, {})
         if self.output and self.log.is_file() and not self.log.is_symlink():
             shutil.move(str(self.log), self.output / LOG_NAME)
-        elif judged and self.output:
+        elif judged and self.output and not self.options.get("watch"):
             self.complain(f"{self.name} wrote no latency log")
         return {}
 

@@ -13,6 +13,7 @@ from jitterlab.common.errors import LabError
 from jitterlab.common.files import read_text, sync_folder
 from jitterlab.common.messages.proof import ProbeCounts, Proof, Snapshot
 from jitterlab.common.messages.runner import JobTask, ProbeTask, RunnerPlan, Share, Task
+from jitterlab.common.messages.watch import Watched
 from jitterlab.common.quoting import harmless
 from jitterlab.common.remarks import Flag, Reason, Remark
 from jitterlab.host import proof, toolchain, versions
@@ -26,6 +27,7 @@ from jitterlab.host.runner.obstacles import task_obstacles
 from jitterlab.host.runner.watch import last_visit
 from jitterlab.host.spool import Spool
 from jitterlab.host.tracing.cell import Tracing
+from jitterlab.host.tracing.watching import Watching
 from jitterlab.host.tuning import cell as tuning
 
 
@@ -78,6 +80,7 @@ class OpenShare:
         self._probe: Probe | None = None
         self._surroundings: Surroundings | None = None
         self._tracing = Tracing()
+        self._watching: Watching | None = None
         self._overrides = contextlib.ExitStack()
         self._visit = 0
         self._counters: Counters | None = None
@@ -155,6 +158,12 @@ class OpenShare:
 
     def measure(self, server_mac: str) -> None:
         self.runner.waiter.sleep(self.task["settle_s"])
+        if "trace" in self.task and "watch" in self.task["trace"]:
+            assert self._surroundings
+            folder = self.runner.spool.folder(self.task["run"])
+            watching = Watching(self.runner.host, self._surroundings, self.task["trace"], folder)
+            watching.await_start()
+            self._watching = watching
         self._counters = read_counters(self.runner.machine["virtual"])
         assert self.task["probe"]
         probe = self._start_probe(self.task["probe"], server_mac, measuring=True)
@@ -163,6 +172,8 @@ class OpenShare:
 
     def stop_programs(self) -> None:
         self._tracing.close_window()
+        if self._watching:
+            self._watching.stop(bool(self._probe and not self._probe.process.running()))
         if self._surroundings and self._counters and "platform" not in self._proof:
             now = read_counters(self.runner.machine["virtual"])
             shielded = self._surroundings.placement.probe_cgroup
@@ -187,7 +198,18 @@ class OpenShare:
             self.flags += load.flags
         if counts := self._tracing.finish(self.noting_failure):
             self._proof["trace"] = counts
+        watching, self._watching = self._watching, None
+        if watching:
+            with self.noting_failure():
+                self._take_watched(watching.finish())
         self.judged = False
+
+    def _take_watched(self, watched: Watched) -> None:
+        if self.judged and not self.problems:  # A program that failed has no loop either.
+            self.problems += map(Reason.FAULT.saying, watched["problems"])
+        for loop in watched["loops"]:
+            self.counts, self._proof["trace"] = loop["counts"], loop["proof"]["trace"]
+            self.flags += [Remark(*flag) for flag in loop["flags"]]
 
     def _start_loads(self, jobs: list[JobTask]) -> None:
         assert self._surroundings

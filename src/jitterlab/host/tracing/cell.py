@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import socket
-import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
@@ -14,6 +13,7 @@ from jitterlab.common.errors import LabError
 from jitterlab.common.messages.proof import SpikeCounts
 from jitterlab.common.messages.runner import TraceTask
 from jitterlab.common.shares import ACCOUNTING_SUFFIX
+from jitterlab.common.shell import own_program
 from jitterlab.host.api import Host
 from jitterlab.host.jobs.keeper import Ending, Program, RunningProgram
 from jitterlab.host.jobs.surroundings import StoppedError, Surroundings
@@ -23,10 +23,6 @@ from jitterlab.host.tracing.accounting import Accounting
 if TYPE_CHECKING:
     from jitterlab.host.tracing.capture import CaptureTask
 
-_CATCHER = (
-    "import sys, json; sys.path.insert(0, sys.argv[1]); "
-    "from jitterlab.host.tracing.capture import main; main(json.loads(sys.argv[2]))"
-)
 _PATIENCE_S = 120
 
 
@@ -52,15 +48,7 @@ class Catcher:
                 "folder": str(folder),
                 "cpus": surroundings.placement.housekeeping,
             }
-            argv = [
-                sys.executable,
-                "-I",
-                "-S",
-                "-c",
-                _CATCHER,
-                str(host.bundle),
-                json.dumps(capture),
-            ]
+            argv = own_program("jitterlab.host.tracing.capture", host.bundle, capture)
             limit_s, cgroup = (
                 surroundings.limit_s + 2 * _PATIENCE_S,
                 surroundings.placement.load_cgroup,
@@ -104,7 +92,7 @@ class Tracing:
             result = folder / f"{task['role']}{ACCOUNTING_SUFFIX}"
             self._accounting = Accounting(host.state, surroundings, result)
             self._accounting.await_start()
-        if task["spikes"]:
+        if task["spikes"] and "watch" not in task:
             self._catcher = Catcher(host, surroundings, task, folder)
             self._catcher.await_start()
 

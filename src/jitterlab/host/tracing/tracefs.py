@@ -7,8 +7,10 @@ import errno
 import hashlib
 import os
 import time
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from jitterlab.common.errors import LabError
 from jitterlab.common.files import read_text
 from jitterlab.common.shares import VECTORS
 from jitterlab.common.shell import run
@@ -16,6 +18,8 @@ from jitterlab.common.shell import run
 ROOT = Path("/sys/kernel/tracing")
 COUNTING = "-counts"
 """The suffix of the accounting's instance. Spike capture's has none."""
+WATCHING = ("", "-program", "-cycles")
+"""The suffixes of the observer's instances."""
 
 _MARK = "tracing"
 _BUSY_S = 10
@@ -58,14 +62,32 @@ def create_instance(state: Path, suffix: str = "") -> Path:
     return path
 
 
-def remove_instances(state: Path) -> None:
+def configure(instance: Path, values: Mapping[str, object]) -> None:
+    """Write an instance's files, in order."""
+    for name, value in values.items():
+        try:
+            # Opening `snapshot` or `set_event_pid` with O_TRUNC would empty it.
+            with open(os.open(instance / name, os.O_WRONLY), "w") as file:
+                file.write(f"{value}\n")
+        except OSError as error:
+            raise LabError(f"the kernel refused the trace's {name}: {error.strerror}") from None
+
+
+def stats(instance: Path) -> list[dict[str, str]]:
+    """Of each CPU's buffer."""
+    files = instance.glob("per_cpu/*/stats")
+    return [dict(line.split(":") for line in file.read_text().splitlines()) for file in files]
+
+
+def remove_instances(state: Path, only: Sequence[str] = ()) -> None:
     """Also what a killed process has left. A host that never traced is not touched."""
     if not (state / _MARK).exists():
         return
     mount()
-    for suffix in ("", COUNTING):
+    for suffix in only or (*WATCHING, COUNTING):
         _remove(instance(state, suffix))
-    (state / _MARK).unlink(missing_ok=True)
+    if not only:
+        (state / _MARK).unlink(missing_ok=True)
 
 
 def _remove(path: Path) -> None:
