@@ -68,6 +68,7 @@ static void ping(int fd, int flags, size_t size, int64_t period_ns, size_t count
     }
     for (size_t i = 0; i < count; i++)
         printf("%lld\n", (long long)times[i]);
+    free(times);
 }
 
 int main(int argc, char *argv[])
