@@ -161,6 +161,11 @@ def test_a_thread_that_is_still_blocked_when_the_watch_ends(tmp_path):
     assert verdict(stall(tmp_path, host)) == ("call", "futex", 1)
 
 
+def test_a_thread_that_was_woken_before_the_trace_waited_for_its_cpu(tmp_path):
+    host = leave(Host("client").switch(-900, 1, HOG).switch(9_900, 1, LOOP), 9_910, SLEEP)
+    assert verdict(stall(tmp_path, host, 9_910)) == ("task", "hog", 1)
+
+
 def test_a_stopped_thread_is_not_explained(tmp_path):
     host = awake().switch(100, 1, HOG, "T").wake(9_890, 1, LOOP).switch(9_900, 1, LOOP)
     assert verdict(stall(tmp_path, host)) == ("unexplained", "the thread was stopped", 1)

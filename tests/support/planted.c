@@ -4,7 +4,8 @@
  *     planted nanosleep|timerfd|socket PERIOD_US SECONDS [FAULT...]
  *
  * At its end it prints when each fault began, and how many cycles it ran. All its threads are on
- * the last CPU. Without the right to real-time priorities, they go without.
+ * the last CPU. Without the right to real-time priorities, they go without. With INHERIT in
+ * its environment, its lock inherits priorities.
  */
 #include <arpa/inet.h>
 #include <fcntl.h>
@@ -181,6 +182,7 @@ static void start(void *(*work)(void *))
 static void prepare_faults(void)
 {
     static const char page[PAGE] = "table";
+    pthread_mutexattr_t kind;
 
     table_fd = open("/var/tmp", O_TMPFILE | O_RDWR, 0600);
     state_fd = open("/var/tmp", O_TMPFILE | O_RDWR, 0600);
@@ -188,6 +190,9 @@ static void prepare_faults(void)
         need(write(table_fd, page, PAGE) > 0, "table");
     fsync(table_fd);
     posix_fadvise(table_fd, 0, 0, POSIX_FADV_DONTNEED);
+    pthread_mutexattr_init(&kind);
+    pthread_mutexattr_setprotocol(&kind, getenv("INHERIT") ? PTHREAD_PRIO_INHERIT : 0);
+    pthread_mutex_init(&settings, &kind);
     sem_init(&hog_turn, 0, 0);
     sem_init(&holder_turn, 0, 0);
     sem_init(&middle_turn, 0, 0);

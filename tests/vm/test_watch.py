@@ -179,6 +179,12 @@ def test_watch_tells_how_the_program_ended(guest, tmp_path, killed):
     assert ("a signal killed the program" in run.record.flags) == killed
 
 
+def test_watch_finds_no_inversion_after_its_remedy(guest, tmp_path):
+    seen = watch(guest, tmp_path, f"{STALLS} -- env INHERIT=1 planted nanosleep 20000 10 inversion")
+    assert len(seen.planted) >= 3
+    assert "inversion" not in {spike.main.cause for spike in spikes_of(seen.runs["control"])}
+
+
 def test_watch_fails_a_loop_that_hangs(guest, tmp_path):
     seen = watch(guest, tmp_path, f"{STALLS} --duration 12s -- planted nanosleep 20000 60 hang")
     run = seen.runs["control"]
@@ -193,7 +199,7 @@ def test_watch_leaves_nothing_when_killed(guest, tmp_path, victim):
     around = once_watching(f"ls /sys/kernel/tracing/instances; kill -KILL {victim}")
     seen = watch(guest, tmp_path, "-- planted nanosleep 20000 300", around)
     assert "jitterlab" in seen.output.splitlines()[0]
-    assert seen.status not in (0, 1)
+    assert seen.status != 0
     assert left_after_a_while(guest) == []
     assert guest.ssh("grep -l ^control /proc/[0-9]*/comm", check=False) == ""
 
@@ -233,10 +239,10 @@ def test_watch_names_a_throttled_cgroup(guest, tmp_path):
     assert len(right) >= 0.9 * len(long), [spike.main for spike in long]
 
 
-def test_watch_keeps_a_users_program_and_files_his_own(guest):
+def test_watch_keeps_a_users_program_and_files_their_own(guest):
     guest.ssh(
-        "useradd -m engineer; mkdir -p /etc/sudoers.d; "
-        "echo 'engineer ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/engineer; rm -rf /var/tmp/data"
+        "apt-get install -qy sudo && useradd -m engineer && rm -rf /var/tmp/data && "
+        "echo 'engineer ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/engineer"
     )
     ours = command("-- sh -c 'id -un; exec planted nanosleep 20000 6'")
     output = guest.ssh("su engineer 2>&1", stdin=f"cd; {ours}", check=False)
@@ -253,11 +259,10 @@ def test_watch_says_that_a_program_has_no_loop(guest, tmp_path):
 
 
 def test_watch_serves_a_command_on_a_bench(lab, guest, static_probe, tmp_path):
-    probe = {"mode": "command", "watch": True, "period": "20ms", "user": "root"}
+    probe = {"mode": "command", "watch": True, "period": "20ms", "user": "root", "warmup": "2s"}
     experiment = {
         "probe": probe | {"command": "planted nanosleep 20000 60 inversion"},
         "duration": "10s",
-        "warmup": "2s",
         "trace": {"threshold": "50ms"},
     }
     campaign = measure(lab, tmp_path, experiment, static_probe)

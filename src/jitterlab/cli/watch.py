@@ -16,7 +16,7 @@ from jitterlab.cli import _options
 from jitterlab.common.files import read_text
 from jitterlab.common.messages.watch import WatchTask
 from jitterlab.common.units import HOUR_NS
-from jitterlab.errors import InputError, LabError
+from jitterlab.errors import InputError
 
 _SHORTEST_PERIOD_NS = 10_000
 
@@ -88,7 +88,7 @@ def command(
     try:
         watched = watch(task, command, duration_ns, password)
         if not watched["loops"]:
-            raise LabError("; ".join(watched["problems"]))
+            raise InputError("; ".join(watched["problems"]))
 
         from jitterlab.store.watched import store_watch
 

@@ -28,7 +28,8 @@ CAUSES = {
     TASK: Cause(
         "preempted by a task",
         ("probe.priority", "probe.cpu", "shield"),
-        "Give the loop a higher real-time priority than that task, or a CPU of its own.",
+        "Give the loop a CPU of its own, or a higher real-time priority than that task. If it has "
+        "one, boot a real-time kernel.",
     ),
     IRQ: Cause("an interrupt", ("other_irq_cpus", "irq_cpu", "irq_priority"), _OFF_THIS_CPU),
     SOFTIRQ: Cause("a softirq", ("irq_cpu", "nic.steering", "kernel"), _OFF_THIS_CPU),

@@ -60,9 +60,10 @@ def _phases(task: Task) -> Iterator[Phase]:
             ran_from_ns = since_ns
             yield Phase("running", since_ns, until_ns, switch)
             continue
-        if not switch.runnable:
-            waking = latest(task.wakings, until_ns)
-            waking = waking if waking and waking.time_ns >= ran_from_ns else None
+        waking = latest(task.wakings, until_ns)
+        waking = waking if waking and waking.time_ns >= ran_from_ns else None
+        woken_before_the_trace = switch is before and not waking
+        if not (switch.runnable or woken_before_the_trace):
             since_ns = max(since_ns, waking.time_ns) if waking else until_ns
             yield Phase("blocked", switch.time_ns, since_ns, switch, waking)
         yield Phase("waiting", since_ns, until_ns, following)

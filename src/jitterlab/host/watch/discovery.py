@@ -142,5 +142,5 @@ def _pace(gaps: Sequence[int], middle: int) -> float:
 
 def _rounded(period_ns: float) -> int:
     """9.998 ms was meant as 10 ms, and two watches of one program should agree."""
-    plain_ns = float(f"{period_ns:.2g}")
-    return round(plain_ns if abs(plain_ns - period_ns) <= period_ns * _ROUND else period_ns)
+    plain_ns, finer_ns = float(f"{period_ns:.2g}"), float(f"{period_ns:.4g}")
+    return round(plain_ns if abs(plain_ns - period_ns) <= period_ns * _ROUND else finer_ns)
