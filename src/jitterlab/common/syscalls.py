@@ -12,6 +12,7 @@ _X86_64 = """
     mq_timedsend:242 mq_timedreceive:243 openat:257 unlinkat:263 renameat:264 pselect6:270
     ppoll:271 sync_file_range:277 epoll_pwait:281 fallocate:285 accept4:288 recvmmsg:299
     syncfs:306 sendmmsg:307 io_uring_enter:426 epoll_pwait2:441 exit_group:231
+    clock_gettime:228
 """
 _GENERIC = """
     io_getevents:4 epoll_pwait:22 fcntl:25 ioctl:29 flock:32 unlinkat:35 renameat:38
@@ -22,7 +23,7 @@ _GENERIC = """
     accept:202 connect:203 sendto:206 recvfrom:207 sendmsg:211 recvmsg:212 brk:214 munmap:215
     clone:220 mmap:222 mprotect:226 msync:227 mlock:228 mlockall:230 madvise:233 accept4:242
     recvmmsg:243 wait4:260 syncfs:267 sendmmsg:269 io_uring_enter:426 epoll_pwait2:441
-    exit_group:94
+    exit_group:94 clock_gettime:113
 """
 _ARM = """
     restart_syscall:0 read:3 write:4 open:5 close:6 unlink:10 pause:29 sync:36 rename:38 brk:45

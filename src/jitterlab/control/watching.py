@@ -92,8 +92,6 @@ def _outcome(item: News) -> str:
         return "; ".join(item["remarks"]) or "done"
     unmeasured = {"skipped": item.get("skipped"), "lost": item.get("lost")}
     detail = ", ".join(f"{slots} {fate}" for fate, slots in unmeasured.items() if slots)
-    line = (
-        f"median {item['p50_us']:.0f} us, max {item['max_us']:.0f} us, "
-        f"{item['missed_deadlines']} missed"
-    )
+    median = "" if item["p50_us"] is None else f"median {item['p50_us']:.0f} us, "
+    line = f"{median}max {item['max_us']:.0f} us, {item['missed_deadlines']} missed"
     return f"{line}, of which {detail} and so not in the max" if detail else line
