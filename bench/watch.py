@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from _targets import ROUNDS, counted, status, timed
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
-watching = importlib.import_module("support.watching")
+watching, written = (importlib.import_module(f"support.{name}") for name in ("watching", "cycles"))
 
 PERIOD_US, ROUND_S, FEW_CYCLES = 10_000, 3, 1000
 OURS = "$(grep -l jitterlab-watch /proc/[0-9]*/comm | cut -d/ -f3)"
@@ -55,6 +55,23 @@ def watched(guest: Any, pid: int) -> Iterator[None]:
     guest.ssh(f"kill -KILL {ours.strip()}; until [ ! -e /run/jitterlab-watch ]; do sleep 1; done")
 
 
+def replay_us(cycles: int) -> float:
+    """This machine's CPU time to observe and store a loop whose events are in a file."""
+    program = written.Program()
+    done_us = program.sleeps(range(1000, 1000 * cycles + 1, 1000))
+    with tempfile.TemporaryDirectory() as name:
+        began_ns = time.process_time_ns()
+        written.observe(Path(name), program.waits_on(done_us), done_us + 400)
+        return (time.process_time_ns() - began_ns) / 1000
+
+
+def replayed() -> str:
+    few, many = 10 * FEW_CYCLES, 60 * FEW_CYCLES
+    replay_us(few)
+    costs = [(replay_us(many) - replay_us(few)) / (many - few) for _ in range(ROUNDS)]
+    return timed("without the emulator, the observer's own code for a cycle, in us", costs, None)
+
+
 def main() -> int:
     with tempfile.TemporaryDirectory() as name, watching.watching_lab(Path(name)) as lab:
         guest = lab["client"]
@@ -72,6 +89,7 @@ def main() -> int:
         [
             timed("the same cycle, watched", [own.loop / alone.loop for own, alone in pairs], None),
             timed("the observer's time", [own.observer / alone.loop for own, alone in pairs], None),
+            replayed(),
             counted(f"memory after ten times the cycles ({many} / {few} kB)", many / few, 1.1),
         ]
     )
