@@ -18,7 +18,7 @@ CAMPAIGNS = [
     *EXPERIMENTS,
     *("silva2010-local", "gutierrez2018-vm", "yoon2009-vm", "onarheim2024-vm"),
     *("onarheim2024-cyclictest-vm", "onarheim2024-accounting-vm", "gutierrez2018-accounting-vm"),
-    "onarheim2024-stressors-vm",
+    *("onarheim2024-stressors-vm", "onarheim2024-devices-vm"),
 ]
 FAILING_STRESSORS = {"onarheim2024-stressors-vm": ("mmap", "pipe")}
 """data/README.md says why."""

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 from jitterlab.common.units import parse_duration
 from jitterlab.report import deadlines, plots
+from jitterlab.report.wording import counted
 from jitterlab.studies import drawing
 from jitterlab.studies.measured import Group
 from jitterlab.studies.onarheim2024 import softirqs
@@ -172,7 +173,7 @@ def _sweep(number: int, transport: str, data: Data, **wait: str) -> Figure | Non
         return None
     lead = "As " if transport == "pcie" else ""
     what = " by ".join([NAMES[transport], *wait.values()])
-    title = f"{lead}Fig. 4.{number}. {what} against {len(groups)} stressors"
+    title = f"{lead}Fig. 4.{number}. {what} against {counted(len(groups), 'stressor')}"
     figure, axes = drawing.panels(title, groups, 1, 2, 2.6, sharex=True, sharey=True)
     times = np.array([(time_us(g, "mean"), stalled_max_us(g)) for g in groups], float).T
     low, high = np.nanmin(times), np.nanmax(times)
