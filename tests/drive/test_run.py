@@ -36,6 +36,7 @@ def start(tmp_path, home):
     def start(flags, *program, **options):
         ours = ["--campaign", "c", "-e", f"jitterlab_home={home}"]
         argv = [BIN / "jitterlab", "run", *flags.split(), *ours, *(["--"] if program else [])]
+        argv = ["env", "--default-signal=INT", *argv]  # A script's background job ignores it.
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, **options}
         started.append(subprocess.Popen([*argv, *program], cwd=tmp_path, **options))
         return started[-1]

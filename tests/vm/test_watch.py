@@ -186,8 +186,13 @@ def test_watch_finds_no_inversion_after_its_remedy(guest, tmp_path):
 
 
 def test_watch_fails_a_loop_that_hangs(guest, tmp_path):
-    seen = watch(guest, tmp_path, f"{STALLS} --duration 12s -- planted nanosleep 20000 60 hang")
-    run = seen.runs["control"]
+    seen = watch(
+        guest,
+        tmp_path,
+        f"{STALLS} --duration 12s -- planted nanosleep 20000 60 hang",
+        "{} & wait $!",
+    )
+    (run,) = valid_runs(seen.campaign)
     assert run.record.counts["lost"] == 1
     assert run.record.counts["skipped"] > 200
     worst = max(spikes_of(run), key=lambda spike: spike.delay_ns)

@@ -75,10 +75,13 @@ def _report(line: bytes) -> Watched:
 
 def _start(command: Sequence[str]) -> subprocess.Popen[bytes]:
     prctl = ctypes.CDLL(None).prctl
+
+    def stay_stoppable() -> None:
+        prctl(_PR_SET_PDEATHSIG, signal.SIGTERM, 0, 0, 0)
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # A script's background job ignores it.
+
     try:
-        return subprocess.Popen(
-            command, preexec_fn=lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGTERM, 0, 0, 0)
-        )
+        return subprocess.Popen(command, preexec_fn=stay_stoppable)
     except OSError as error:
         raise InputError(f"cannot run {command[0]}: {error.strerror}") from None
 
