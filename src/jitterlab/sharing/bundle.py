@@ -18,6 +18,7 @@ from jitterlab.common.files import sha256, write_json
 from jitterlab.errors import InputError
 from jitterlab.pipeline.layout import RESULTS, STUDIES
 from jitterlab.pipeline.results import write_tables_and_report
+from jitterlab.report.wording import counted
 from jitterlab.sharing.archives import files_in, pack
 from jitterlab.sharing.campaigns import Copier, whole_campaigns
 from jitterlab.sharing.experiments import by_place, experiment_files, is_planned
@@ -154,8 +155,7 @@ def _without_experiment(campaign: str) -> str:
 
 
 def _tally(ledger: Ledger) -> str:
-    runs = len(ledger.entries)
-    return ledger.tally() if ledger.plan else f"{runs:,} run{'' if runs == 1 else 's'}"
+    return ledger.tally() if ledger.plan else counted(len(ledger.entries), "run")
 
 
 def _describe(

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 import secrets
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from jitterlab._version import __version__
 from jitterlab.common.files import read_json
 from jitterlab.common.messages.watch import Responses, WatchedLoop
 from jitterlab.common.remarks import Flag, Reason, Remark
 from jitterlab.common.shares import RESPONSES_NAME, SAMPLES_NAME
+from jitterlab.plan.cells import digest
 from jitterlab.store import proofs
 from jitterlab.store.campaign import write_campaign
 from jitterlab.store.measurements import Figures, Histogram
@@ -46,7 +44,7 @@ def store_watch(
         "description": "The cycles of your own program, from the kernel's events.",
         "created": started,
         "seed": 0,
-        "hash": _digest(cells),
+        "hash": digest(cells),
         "ablation": None,
         "repeats": 1,
         "benches": "each",
@@ -68,7 +66,7 @@ def _record(loop: WatchedLoop, started: str, trace: Mapping[str, int]) -> RunRec
         "trace": {**trace, "threshold_ns": loop["threshold_ns"]},
         "requirement": None,
     }
-    cell, proof = _digest([factors, requested]), loop["proof"]
+    cell, proof = digest([factors, requested]), loop["proof"]
     name = "".join(c if c.isascii() and c.isalnum() else "-" for c in loop["thread"]).strip("-")
     kind = "emulated" if proof["machine"]["emulated"] else "measured"
     record = RunRecord(
@@ -101,7 +99,3 @@ def _publish(raw: Path, record: RunRecord, folder: Path) -> None:
     whole = Histogram(responses["bin_ns"], bins, [figures], responses["limit_ns"])
     record.metric, record.origin["notes"] = "response", [_OUTGREW]
     publish_run(raw, record, data=whole, attachments={**traced, "first": [folder / SAMPLES_NAME]})
-
-
-def _digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
