@@ -8,7 +8,7 @@ AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo -H env "PATH=$(PATH)" PYTHONDON
 # Guests and labs starve beside other tests, so these take turns.
 IN_TURN := flock --close .venv/tests.lock
 PYTEST_AS_ROOT := $(IN_TURN) $(AS_ROOT) $(BIN)/pytest -p no:cacheprovider $(PYTEST_ARGS)
-SCRIPTS := $(wildcard src/jitterlab/export/templates/*.sh) .ci/run setup/demo setup/python-packages setup/results setup/sanity setup/store-campaigns setup/system-packages setup/with-sudo
+SCRIPTS := $(shell find src/jitterlab -name "*.sh") .ci/run $(filter-out %.txt %.py %/__pycache__,$(wildcard setup/*))
 MAKEFLAGS += --no-print-directory
 
 WITH_ROOT := demo test test-slow test-vm test-vm-all bench

@@ -51,7 +51,8 @@ def pretending(tmp_path_factory):
     """pretending(ETF="0") is a command prefix that plays what pretend.c describes."""
     library = tmp_path_factory.mktemp("pretend") / "pretend.so"
     source = Path(__file__).with_name("pretend.c")
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source, "-ldl"], check=True)
+    flags = ["-D_GNU_SOURCE", "-shared", "-fPIC"]
+    subprocess.run(["cc", *flags, "-o", library, source, "-ldl"], check=True)
     prefix = ["env", f"LD_PRELOAD={library}", "ASAN_OPTIONS=verify_asan_link_order=0"]
     return lambda **parts: [*prefix, *(f"PRETEND_{name}={text}" for name, text in parts.items())]
 
