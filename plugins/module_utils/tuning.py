@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from jitterlab.common.messages.tuning import Request
+    from jitterlab.common.messages.tuning import TuningRequest
 
 REQUEST: dict[str, Any] = {
     "profile": {"type": "str"},
@@ -32,7 +32,7 @@ CHANGE: dict[str, Any] = {
 }
 
 
-def request(params: dict[str, Any]) -> Request:
+def request(params: dict[str, Any]) -> TuningRequest:
     """The action plugin has resolved the profile, the interface and the state into these."""
     return {
         "name": params["profile"] or "",

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from jitterlab.analysis.intervals import Observation
-from jitterlab.analysis.nights import Figures, Night
+from jitterlab.analysis.nights import Night, NightFigures
 from jitterlab.analysis.rates import Count
 from jitterlab.analysis.trend import LEAST_NIGHTS, judge_nights
 from support.runs import Campaign, cli, proof_of
@@ -27,7 +27,7 @@ def simulated_night(random, rate, burst, new_share=0.0):
             percentile: Observation(ns * level * random.lognormal(0, spread))
             for percentile, ns, spread in ((99.0, 5e4, 0.02), (99.9, 9e4, 0.08))
         }
-        cells[cell] = Figures(count, tails)
+        cells[cell] = NightFigures(count, tails)
     return Night("night", "", cells)
 
 

@@ -15,7 +15,7 @@ KEYS = {
     "counts": proof.ProbeCounts.__annotations__,
     "proof": proof.Proof.__annotations__,
     "job": runner.JobTask.__annotations__,
-    "task": runner.Task.__annotations__ | runner.ProbeTask.__annotations__,
+    "task": runner.RunTask.__annotations__ | runner.ProbeTask.__annotations__,
     "share": runner.Share.__annotations__,
     "options": [option.recorded_as for option in OPTIONS.values()],
 }

@@ -3,13 +3,13 @@
 import pytest
 
 from jitterlab import __version__
-from jitterlab.sharing.scrubber import Scrubber, Survey
+from jitterlab.sharing.scrubber import FirstPass, Scrubber
 from jitterlab.store.record import read_versioned
 from jitterlab.yamlfile import read_mapping
 
 
 def private_values(paths):
-    survey, records = Survey(), list(map(read_versioned, paths))
+    survey, records = FirstPass(), list(map(read_versioned, paths))
     survey.tree(records)
     scrubber = Scrubber(survey, "abcdef")
     scrubber.tree(records)

@@ -4,12 +4,12 @@ import re
 
 import pytest
 
-from jitterlab.sharing.scrubber import Scrubber, Survey
+from jitterlab.sharing.scrubber import FirstPass, Scrubber
 
 
 def scrubbed(value):
     """With each stand-in as its kind in capitals."""
-    survey = Survey()
+    survey = FirstPass()
     survey.tree(value)
     text = repr(Scrubber(survey, "abcdef").tree(value))
     return eval(re.sub(r"([a-z]+)-abcdef-\d+", lambda match: match[1].upper(), text))

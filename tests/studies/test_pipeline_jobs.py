@@ -26,7 +26,7 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 
 
 def job(name, inputs, work=None):
-    return jobs.Job(inputs, [Path(name)], work or partial(Path(name).write_text, inputs))
+    return jobs.StageJob(inputs, [Path(name)], work or partial(Path(name).write_text, inputs))
 
 
 def test_only_what_changed_or_is_missing_is_made_again(capfd):

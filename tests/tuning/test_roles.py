@@ -6,12 +6,12 @@ import pytest
 import yaml
 
 from jitterlab.common.catalog.settings import SETTINGS
-from jitterlab.common.catalog.values import Choice, Switch, Whole
+from jitterlab.common.catalog.values import Choice, OnOff, Whole
 from jitterlab.control.provision import check_variables, joined, on_interface
 from jitterlab.errors import InputError
 
 SECTIONS = sorted({setting.section for setting in SETTINGS.values()} - {"probe", "boot"})
-TYPES = {Switch: {"bool"}, Whole: {"int"}}
+TYPES = {OnOff: {"bool"}, Whole: {"int"}}
 
 
 @pytest.mark.parametrize("section", SECTIONS)

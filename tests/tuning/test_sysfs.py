@@ -8,7 +8,7 @@ import pytest
 from jitterlab.common.catalog import reference
 from jitterlab.common.catalog.entry import KernelFile, Setting
 from jitterlab.common.catalog.settings import SETTINGS, section_of
-from jitterlab.common.catalog.values import Switch
+from jitterlab.common.catalog.values import OnOff
 from jitterlab.errors import InputError
 from jitterlab.host.tuning import cell, guards, journal, live, system
 from jitterlab.host.tuning.knob import Knob
@@ -45,7 +45,7 @@ def files(fake):
 @pytest.mark.parametrize("section", ["sysctl", "irq", "nic", "qdisc", "cpuset"])
 def test_a_new_setting_is_one_entry(fake, monkeypatch, section):
     file = KernelFile(f"{CPU}/*_pstate/no_turbo", switch=("1", "0"), absent="no turbo switch")
-    entry = Setting("power.sprint", section, Switch(), "Lets CPUs run over their base clock", file)
+    entry = Setting("power.sprint", section, OnOff(), "Lets CPUs run over their base clock", file)
     monkeypatch.setitem(SETTINGS, entry.name, entry)
     wanted, path = {"power.sprint": "off"}, f"{CPU}/intel_pstate/no_turbo"
 

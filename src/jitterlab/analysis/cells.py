@@ -18,8 +18,8 @@ from jitterlab.errors import InputError, unknown_name
 from jitterlab.store.find import PathLike, find_runs
 from jitterlab.store.ledger import (
     Discarded,
-    Entry,
     Ledger,
+    LedgerEntry,
     cell_objections,
     discarded_among,
     inconsistencies,
@@ -70,11 +70,11 @@ class MeasuredCell:
             found += cell_objections(entries, accept_discarded)
         return unique([*found, *self._missing()])
 
-    def _attempts(self) -> list[list[Entry]]:
+    def _attempts(self) -> list[list[LedgerEntry]]:
         """Its runs by campaign and bench. Naming a retry does not hide what it replaced."""
         found = []
         for own in group(self.runs, _cell_key).values():
-            entries = [run.entry or Entry(run.path, run.record) for run in own]
+            entries = [run.entry or LedgerEntry(run.path, run.record) for run in own]
             ledger, record = own[0].ledger, own[0].record
             stored = ledger.cells.get(ledger.cell_of(record), []) if ledger else []
             repeats = {entry.record.repeat for entry in entries}

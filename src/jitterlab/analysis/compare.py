@@ -23,7 +23,7 @@ from jitterlab.analysis.contrast import (
     MISSES,
     UNKNOWN,
     WORSE,
-    Finding,
+    FigureChange,
     contrast_repeats,
 )
 from jitterlab.analysis.gaps import worst_gap_ns
@@ -134,7 +134,7 @@ def ratio_columns(found: Ratio | None) -> dict[str, float | None]:
 
 
 def _row(
-    label: str, metric: str, deadline_ns: int | None, sides: _Sides, finding: Finding
+    label: str, metric: str, deadline_ns: int | None, sides: _Sides, finding: FigureChange
 ) -> dict[str, Any]:
     found = finding.ratio
     if found is None:
@@ -160,7 +160,7 @@ def _row(
     }
 
 
-def _notes(findings: Sequence[Finding], deadline_ns: int | None) -> list[str]:
+def _notes(findings: Sequence[FigureChange], deadline_ns: int | None) -> list[str]:
     notes = [finding.reason for finding in findings if finding.reason]
     if any(finding.by_stretches for finding in findings):
         lone = (

@@ -38,7 +38,7 @@ Repeats = Sequence[Repeat]
 
 
 @dataclass(frozen=True)
-class Finding:
+class FigureChange:
     figure: str  # ``misses``, ``loss``, or a percentile such as ``p99.9``.
     ratio: Ratio | None  # Of nanoseconds, or of shares of the slots.
     verdict: str
@@ -48,7 +48,7 @@ class Finding:
 
 def contrast_repeats(
     a: Repeats, b: Repeats, *, tail: float | None, alpha: float, tolerance: float
-) -> list[Finding]:
+) -> list[FigureChange]:
     """The median, each tail that the data resolves, misses and loss.
 
     Together they show a false difference with chance ``alpha`` at most. The median, the tails and
@@ -98,7 +98,7 @@ def contrast_percentile(
     alpha: float,
     tolerance: float,
     stretches: Sequence[Sequence[Distribution]] = (),
-) -> Finding:
+) -> FigureChange:
     """A repeat that lacks the figure is never left out: it may be the worst."""
     figure = percentile_name(percentile)
     seen = [[observe(piece, percentile) for piece in side] for side in stretches] or [
@@ -108,38 +108,40 @@ def contrast_percentile(
     if len(in_a) + len(in_b) < sum(map(len, seen)):
         piece = "stretch" if stretches else "repeat"
         lack = f"{figure} is unknown, or has under {LEAST_BEYOND} slots above it in a {piece}"
-        return Finding(figure, None, UNKNOWN, lack, bool(stretches))
+        return FigureChange(figure, None, UNKNOWN, lack, bool(stretches))
     found = ratio(in_a, in_b, alpha)
     verdict, reason = _judge_percentile(found, in_a, in_b, tolerance)
     if verdict in (WORSE, BETTER) and percentile > MEDIAN and _rests_on_chance(a, b, found, alpha):
         verdict = UNKNOWN if verdict == WORSE else SAME
         reason = "rose, but on too few bursts or repeats to rule out chance"
     why = f"{figure} {reason}" if verdict == UNKNOWN else None
-    return Finding(figure, found, verdict, why, bool(stretches))
+    return FigureChange(figure, found, verdict, why, bool(stretches))
 
 
-def contrast_counts(a: Repeats, b: Repeats, figure: str, alpha: float, tolerance: float) -> Finding:
+def contrast_counts(
+    a: Repeats, b: Repeats, figure: str, alpha: float, tolerance: float
+) -> FigureChange:
     """Where the data gives only a range of misses, a verdict must hold over all of it."""
     ranges = [_count_range(side, figure) for side in (a, b)]
     if ranges[0] is None or ranges[1] is None:
-        return Finding(figure, None, UNKNOWN, "the data does not say how many slots missed")
+        return FigureChange(figure, None, UNKNOWN, "the data does not say how many slots missed")
     (a_least, a_most), (b_least, b_most) = ranges[0], ranges[1]
     if not any(count.misses for count in [*a_most, *b_most]):
-        return Finding(figure, Ratio(0, 0), SAME)
+        return FigureChange(figure, Ratio(0, 0), SAME)
     kindest, harshest = rate_ratio(a_most, b_least, alpha), rate_ratio(a_least, b_most, alpha)
     found = replace(harshest, low=kindest.low or 0, high=harshest.high or float("inf"))
     verdict = _WORDS[found.direction(tolerance)]
     measured = slot_ratio(a_least, b_most, alpha)
     if verdict != SAME or measured.direction(tolerance) != 1 or measured.value < _GLARING:
-        return Finding(figure, found, verdict)
+        return FigureChange(figure, found, verdict)
     if (a_least, b_least) != (a_most, b_most):
-        return Finding(figure, found, UNKNOWN, "the data gives only a range of misses")
+        return FigureChange(figure, found, UNKNOWN, "the data gives only a range of misses")
     what = "miss" if figure == MISSES else "loss"
     reason = f"the {what} rate rose, but in too few bursts or repeats to rule out chance"
-    return Finding(figure, found, UNKNOWN, reason)
+    return FigureChange(figure, found, UNKNOWN, reason)
 
 
-def with_doubts(findings: Sequence[Finding], sides: dict[str, Repeats]) -> list[Finding]:
+def with_doubts(findings: Sequence[FigureChange], sides: dict[str, Repeats]) -> list[FigureChange]:
     """Take back the verdicts that emulation, the platform's stalls or a new stall undermine.
 
     ``sides`` holds A and then B, under the names that the reasons call them by.
@@ -210,7 +212,7 @@ def _count_range(side: Repeats, figure: str) -> tuple[list[Count], list[Count]] 
     return least, most
 
 
-def _doubted(finding: Finding, reason: str) -> Finding:
+def _doubted(finding: FigureChange, reason: str) -> FigureChange:
     return replace(finding, verdict=UNKNOWN, reason=reason)
 
 

@@ -11,7 +11,7 @@ from jitterlab.analysis.contrast import (
     MISSES,
     UNKNOWN,
     WORSE,
-    Finding,
+    FigureChange,
     Repeats,
     any_counted,
     contrast_counts,
@@ -62,7 +62,7 @@ def effect_of(
     return Effect(word, reason, tail, misses)
 
 
-def _weigh(findings: Sequence[Finding]) -> tuple[str, str | None]:
+def _weigh(findings: Sequence[FigureChange]) -> tuple[str, str | None]:
     """``findings`` begins with the deepest tail. More misses outweigh any tail."""
     worse, better = ([f.figure for f in findings if f.verdict == word] for word in (WORSE, BETTER))
     if MISSES in worse or LOSS in worse:

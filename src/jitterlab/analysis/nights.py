@@ -27,7 +27,7 @@ _LEAST_BEYOND = 50
 
 
 @dataclass(frozen=True)
-class Figures:
+class NightFigures:
     """One cell on one night, over all its repeats."""
 
     misses: Count | None
@@ -43,7 +43,7 @@ class Figures:
 class Night:
     name: str
     date: str
-    cells: dict[str, Figures] = field(default_factory=dict)
+    cells: dict[str, NightFigures] = field(default_factory=dict)
     objections: list[str] = field(default_factory=list)
 
 
@@ -98,10 +98,10 @@ def _refuse_other_experiments(opened: Sequence[tuple[Night, Sequence[Run]]]) -> 
         raise InputError(f"the campaigns are of several experiments: {listed}; keep them apart")
 
 
-def _figures(cell: MeasuredCell, deadline_ns: int | None) -> Figures:
+def _figures(cell: MeasuredCell, deadline_ns: int | None) -> NightFigures:
     runs, metric = cell.valid, cell.first.deadline_metric
     if not all(run.form and metric in run.metrics for run in runs):
-        return Figures(None, {}, doubt=f"no {metric} was recorded", runs=runs)
+        return NightFigures(None, {}, doubt=f"no {metric} was recorded", runs=runs)
     found = describe(runs, metric, list(TAILS), deadline_ns or 0)
     deep = [p for p in TAILS if p == TAILS[0] or found.slots * (100 - p) / 100 >= _LEAST_BEYOND]
     tails = {p: seen for p in deep if (seen := observe(found, p))}
@@ -116,4 +116,4 @@ def _figures(cell: MeasuredCell, deadline_ns: int | None) -> Figures:
         doubt = f"the platform made the tail: {stalls.sentence}"
     if cell.emulated:
         doubt = "emulated timing gets no verdict"
-    return Figures(count, tails, worst_gap_ns(runs), deadline_ns, doubt or None, runs)
+    return NightFigures(count, tails, worst_gap_ns(runs), deadline_ns, doubt or None, runs)

@@ -15,7 +15,7 @@ _RAISES_PRIORITY = {"chrt", "--sched", "--cyclic"}
 
 
 @dataclass(frozen=True)
-class Taken:
+class TakenTime:
     """Each counter is that of the host, CPU or cgroup that it hit hardest. None is unknown."""
 
     window_ns: int = 0
@@ -26,19 +26,19 @@ class Taken:
     smi_count: int | None = None
 
     @staticmethod
-    def pooled(runs: Sequence[Taken]) -> Taken:
+    def pooled(runs: Sequence[TakenTime]) -> TakenTime:
         """The shares and the count over those repeats that know them."""
         steal = [run.steal_share for run in runs if run.steal_share is not None]
         throttled = [run.throttled_share for run in runs if run.throttled_share is not None]
         smis = [run.smi_count for run in runs if run.smi_count is not None]
-        return Taken(
+        return TakenTime(
             steal_share=sum(steal) / len(steal) if steal else None,
             throttled_share=sum(throttled) / len(throttled) if throttled else None,
             smi_count=sum(smis) if smis else None,
         )
 
 
-def taken_from(run: Run) -> Taken:
+def taken_from(run: Run) -> TakenTime:
     windows, smis = [], []
     steals: list[tuple[int | None, float | None]] = []
     quotas: list[tuple[int | None, float | None]] = []
@@ -56,7 +56,7 @@ def taken_from(run: Run) -> Taken:
             quotas += map(_throttled, (counted["cgroups"] or {}).values())
         if counted["smi_count"] is not None:
             smis.append(counted["smi_count"])
-    return Taken(
+    return TakenTime(
         min(windows, default=0),
         *max(steals, default=(None, None)),
         *max(quotas, default=(None, None)),

@@ -17,7 +17,7 @@ from jitterlab.analysis.distribution import tool_figures
 from jitterlab.analysis.misses import count_misses
 from jitterlab.analysis.periods import Period, Stalls, find_period, find_stalls
 from jitterlab.analysis.platform_evidence import (
-    Taken,
+    TakenTime,
     only_a_hypervisor_outranks,
     rt_throttling_ns,
     taken_from,
@@ -76,7 +76,7 @@ def platform_stalls(
         cause = "rt-throttling"
     elif period and not cause and not _mostly_lost(stalls):
         cause = "virtual" if _points_to_a_hypervisor(runs, period, deadline_ns, metric) else None
-    total = Taken.pooled(list(taken.values()))
+    total = TakenTime.pooled(list(taken.values()))
     clauses = _clauses(period, total, cause)
     if not clauses:
         return None
@@ -122,7 +122,7 @@ def _tail_ns(run: Run, metric: str) -> int:
 
 
 def _counted_cause(
-    stalls: Mapping[Run, Stalls], taken: Mapping[Run, Taken], period: Period | None
+    stalls: Mapping[Run, Stalls], taken: Mapping[Run, TakenTime], period: Period | None
 ) -> Cause | None:
     """What the counters blame in most of the stalled time, if they cover the longest stall."""
     causes = {run: _cause_in_run(stalls[run], taken[run], period) for run in stalls}
@@ -131,7 +131,7 @@ def _counted_cause(
     return cause if 2 * covered_ns >= sum(found.total_ns for found in stalls.values()) else None
 
 
-def _cause_in_run(stalls: Stalls, taken: Taken, period: Period | None) -> Cause | None:
+def _cause_in_run(stalls: Stalls, taken: TakenTime, period: Period | None) -> Cause | None:
     """A counter explains the stalls if it holds at least half of their time, or of their number."""
     stalled_ns, count = stalls.total_ns, stalls.count
     if period:
@@ -203,7 +203,7 @@ def _near(value: int, wanted: int, share: float) -> bool:
     return abs(value - wanted) <= share * wanted
 
 
-def _clauses(period: Period | None, taken: Taken, cause: Cause | None) -> list[str]:
+def _clauses(period: Period | None, taken: TakenTime, cause: Cause | None) -> list[str]:
     clauses = []
     if period:
         clauses.append(

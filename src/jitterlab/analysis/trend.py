@@ -12,9 +12,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from jitterlab.analysis.compare import NO_REGRESSION, ratio_columns
-from jitterlab.analysis.contrast import MISSES, SAME, UNKNOWN, WORSE, Finding, percentile_name
+from jitterlab.analysis.contrast import MISSES, SAME, UNKNOWN, WORSE, FigureChange, percentile_name
 from jitterlab.analysis.intervals import Ratio, ratio
-from jitterlab.analysis.nights import Figures, Night
+from jitterlab.analysis.nights import Night, NightFigures
 from jitterlab.analysis.rates import rate_ratio, slot_ratio
 from jitterlab.analysis.settings import differences
 
@@ -28,7 +28,7 @@ _WHOLE = "all"
 @dataclass
 class Judged:
     night: Night
-    findings: dict[str, list[Finding]] = field(default_factory=dict)
+    findings: dict[str, list[FigureChange]] = field(default_factory=dict)
     """By cell."""
     baseline: dict[str, list[Night]] = field(default_factory=dict)
 
@@ -87,7 +87,7 @@ def judge_nights(nights: Sequence[Night], confidence: float, tolerance: float) -
                 is_sound = all(finding.verdict == SAME for finding in findings)
             else:
                 few = f"a baseline takes {LEAST_NIGHTS} sound nights, and there are {len(before)}"
-                findings, is_sound = [Finding(_WHOLE, None, UNKNOWN, doubt or few)], not doubt
+                findings, is_sound = [FigureChange(_WHOLE, None, UNKNOWN, doubt or few)], not doubt
             judged.findings[cell] = findings
             if is_sound and not night.objections:
                 sound[cell].append(night)
@@ -113,17 +113,17 @@ def changes(history: Sequence[Judged]) -> list[Change]:
 
 
 def _contrast(
-    before: Sequence[Figures], now: Figures, alpha: float, tolerance: float
-) -> Iterator[Finding]:
+    before: Sequence[NightFigures], now: NightFigures, alpha: float, tolerance: float
+) -> Iterator[FigureChange]:
     """Nights are the repeats, so the intervals allow for how quiet nights differ."""
     yield _misses(before, now, alpha / 2, tolerance)
     tails = [p for p in before[0].tails if all(p in night.tails for night in before)]
     if not tails:
-        yield Finding("tail", None, UNKNOWN, "the nights are too short to show a tail")
+        yield FigureChange("tail", None, UNKNOWN, "the nights are too short to show a tail")
     for percentile in tails:
         name = percentile_name(percentile)
         if percentile not in now.tails:
-            yield Finding(name, None, UNKNOWN, f"it is too short to show {name}")
+            yield FigureChange(name, None, UNKNOWN, f"it is too short to show {name}")
             continue
         seen = [night.tails[percentile] for night in before]
         found = ratio(seen, [now.tails[percentile]], alpha / 2 / len(tails), pooled=True)
@@ -133,12 +133,14 @@ def _contrast(
         )
 
 
-def _misses(before: Sequence[Figures], now: Figures, alpha: float, tolerance: float) -> Finding:
+def _misses(
+    before: Sequence[NightFigures], now: NightFigures, alpha: float, tolerance: float
+) -> FigureChange:
     earlier = [night.misses for night in before if night.misses]
     assert now.misses
     measured = slot_ratio(earlier, [now.misses], alpha)
     if not now.misses.misses:
-        return Finding(MISSES, measured, SAME)
+        return FigureChange(MISSES, measured, SAME)
     usual = max(count.misses / count.slots for count in earlier) * now.misses.slots
     longest_ns = max([now.deadline_ns or 0, *(night.gap_ns or 0 for night in before)])
     doubt: str | bool = False
@@ -149,7 +151,11 @@ def _misses(before: Sequence[Figures], now: Figures, alpha: float, tolerance: fl
     return _finding(MISSES, rate_ratio(earlier, [now.misses], alpha), tolerance, doubt)
 
 
-def _finding(figure: str, found: Ratio, tolerance: float, doubt: str | bool) -> Finding:
+def _finding(figure: str, found: Ratio, tolerance: float, doubt: str | bool) -> FigureChange:
     if found.direction(tolerance) == 1:
-        return Finding(figure, found, WORSE)
-    return Finding(figure, found, UNKNOWN, str(doubt)) if doubt else Finding(figure, found, SAME)
+        return FigureChange(figure, found, WORSE)
+    return (
+        FigureChange(figure, found, UNKNOWN, str(doubt))
+        if doubt
+        else FigureChange(figure, found, SAME)
+    )

@@ -11,7 +11,7 @@ SEVERITIES: tuple[Severity, ...] = ("high", "medium", "low", "unknown")
 
 
 @dataclass(frozen=True)
-class Finding:
+class AuditFinding:
     code: str
     severity: Severity
     read: str
@@ -24,7 +24,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Check:
+class AuditRule:
     code: str
     severity: Severity
     subject: str
@@ -32,11 +32,15 @@ class Check:
     settings: Mapping[str, Any] = field(default_factory=dict)
     remedy: str = ""
 
-    def __call__(self, value: object, is_bad: object, read: str, **own: Any) -> Iterator[Finding]:
+    def __call__(
+        self, value: object, is_bad: object, read: str, **own: Any
+    ) -> Iterator[AuditFinding]:
         """Nothing if it is fine. A ``value`` of None could not be read, and so is never fine."""
         advice = {"settings": self.settings, "remedy": self.remedy, **own}
         if value is None:
             unread = f"{self.subject}: cannot be read here"
-            yield Finding(self.code, "unknown", unread, self.why, **advice)
+            yield AuditFinding(self.code, "unknown", unread, self.why, **advice)
         elif is_bad:
-            yield Finding(self.code, self.severity, f"{self.subject}: {read}", self.why, **advice)
+            yield AuditFinding(
+                self.code, self.severity, f"{self.subject}: {read}", self.why, **advice
+            )

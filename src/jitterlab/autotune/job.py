@@ -13,8 +13,8 @@ from filelock import FileLock, Timeout
 from jitterlab.analysis.cells import plain
 from jitterlab.analysis.requirement import Requirement
 from jitterlab.autotune import candidates as choosing
-from jitterlab.autotune.search import Result, Search, confirming_slots, screening_slots
-from jitterlab.autotune.trials import State, StoppedError, Trials, new_state
+from jitterlab.autotune.search import Search, SearchResult, confirming_slots, screening_slots
+from jitterlab.autotune.trials import SearchStoppedError, State, Trials, new_state
 from jitterlab.common.files import read_json
 from jitterlab.common.units import format_span
 from jitterlab.drive import preparation
@@ -42,7 +42,7 @@ class Order:
     peer: str | None = None
 
 
-def tune(order: Order, scratch: Path, say: _Say) -> tuple[Result, Trials]:
+def tune(order: Order, scratch: Path, say: _Say) -> tuple[SearchResult, Trials]:
     path = find_named("experiment", order.experiment, search_path())
     raw = read_mapping(path, SECTIONS)
     plan = plan_experiment(str(path), None if {"duration", "count"} & raw.keys() else "1s")
@@ -73,8 +73,10 @@ def tune(order: Order, scratch: Path, say: _Say) -> tuple[Result, Trials]:
         with FileLock(folder / ".lock", timeout=0):
             try:
                 return search.run(), trials
-            except StoppedError:
-                raise StoppedError(f"stopped; to go on, add --campaign {folder.name}") from None
+            except SearchStoppedError:
+                raise SearchStoppedError(
+                    f"stopped; to go on, add --campaign {folder.name}"
+                ) from None
             finally:
                 _restore(trials, say)
     except Timeout:

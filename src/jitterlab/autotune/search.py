@@ -37,7 +37,7 @@ class OutOfTimeError(Exception):
     """The budget has no room for the trial."""
 
 
-class Lab(Protocol):
+class TrialLab(Protocol):
     def screen(self, choice: Choice, load: str, slots: int) -> Seen:
         """Must leave enough of the budget for one confirmation."""
 
@@ -63,7 +63,7 @@ def screening_slots(need: Requirement) -> int:
 
 
 @dataclass
-class Result:
+class SearchResult:
     choice: Choice = frozenset()
     confirmed: bool = False
     out_of_time: bool = False
@@ -75,7 +75,7 @@ class Result:
 class Search:
     def __init__(
         self,
-        lab: Lab,
+        lab: TrialLab,
         need: Requirement,
         loads: Sequence[str],
         live: Sequence[str],
@@ -90,8 +90,8 @@ class Search:
         """The loads that a choice is screened under: those that have broken one."""
         self._holding: Choice | None = None
 
-    def run(self) -> Result:
-        result = Result()
+    def run(self) -> SearchResult:
+        result = SearchResult()
         for _ in range(CONFIRMATIONS):
             try:
                 self._find()

@@ -7,7 +7,7 @@ from typing import Any
 
 from jitterlab.analysis.cells import plain
 from jitterlab.analysis.verdict import FAIL, PASS, UNDECIDED
-from jitterlab.autotune.search import Result, Seen
+from jitterlab.autotune.search import SearchResult, Seen
 from jitterlab.autotune.trials import Trial, Trials, outcome_of
 from jitterlab.common.units import format_span
 from jitterlab.report import cover
@@ -16,13 +16,13 @@ from jitterlab.report.page import template
 from jitterlab.report.sentence import sentence
 
 
-def profile(result: Result, trials: Trials) -> dict[str, Any]:
+def profile(result: SearchResult, trials: Trials) -> dict[str, Any]:
     chosen = {k: v for k, v in trials.state["candidates"].items() if k in result.choice}
     standing = "Confirmed" if result.confirmed else "NOT confirmed: the best found"
     return {"description": f"{standing} by {trials.folder.name}", "settings": chosen}
 
 
-def verdict(result: Result, trials: Trials) -> tuple[str, list[str]]:
+def verdict(result: SearchResult, trials: Trials) -> tuple[str, list[str]]:
     """The word, and lines of which the first is the sentence. Only a confirmation can pass."""
     own = _of(result, trials)
     if not own:
@@ -46,7 +46,7 @@ def verdict(result: Result, trials: Trials) -> tuple[str, list[str]]:
     return FAIL if fails and not result.out_of_time else UNDECIDED, [*lines, *cautions]
 
 
-def page(result: Result, trials: Trials) -> str:
+def page(result: SearchResult, trials: Trials) -> str:
     word, lines = verdict(result, trials)
     chosen, done = profile(result, trials)["settings"], trials.done
     screened = [trial.seen for trial in _of(result, trials) if result.hardest in trial.loads]
@@ -74,7 +74,7 @@ def page(result: Result, trials: Trials) -> str:
     )
 
 
-def _of(result: Result, trials: Trials) -> list[Trial]:
+def _of(result: SearchResult, trials: Trials) -> list[Trial]:
     return [t for t in trials.done if t.choice == result.choice and t.purpose != "tracing"]
 
 

@@ -55,7 +55,7 @@ class State(TypedDict):
     """Whether the hosts may have been provisioned, and are not yet restored."""
 
 
-class StoppedError(LabError):
+class SearchStoppedError(LabError):
     """By Ctrl-C."""
 
 
@@ -226,7 +226,7 @@ class Trials:
         outcome = measure(self.hosts, self.data_dir, name, variables, planned_s, True)
         self.save()
         if outcome.interrupted:
-            raise StoppedError("stopped")
+            raise SearchStoppedError("stopped")
         if not outcome.complete and (outcome.failures[:-1] or not any(self._runs_of(name))):
             raise LabError(f"trial {name}: {(outcome.failures or ['the playbook failed'])[0]}")
         state["reboot_s" if reboots else "overhead_s"] = state["spent_s"] - before_s - planned_s

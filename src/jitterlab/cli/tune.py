@@ -44,7 +44,7 @@ def command(
 
     from jitterlab.autotune import story
     from jitterlab.autotune.job import Order, tune
-    from jitterlab.autotune.trials import StoppedError
+    from jitterlab.autotune.trials import SearchStoppedError
     from jitterlab.report.formats import as_yaml
     from jitterlab.report.output import check_output, write_output
 
@@ -54,7 +54,7 @@ def command(
     try:
         with tempfile.TemporaryDirectory() as scratch:
             result, trials = tune(order, Path(scratch), lambda line: _options.print_lines([line]))
-    except StoppedError as error:
+    except SearchStoppedError as error:
         _options.print_lines([f"UNDECIDED: {error}"])
         click.get_current_context().exit(_options.EXIT_CODES["undecided"])
     word, (first, *rest) = story.verdict(result, trials)

@@ -12,7 +12,7 @@ from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.plugins.action import ActionBase
 
 from jitterlab.common.boot_id import boot_id
-from jitterlab.common.messages.tuning import Context
+from jitterlab.common.messages.tuning import TuningContext
 from jitterlab.common.quoting import harmless
 from jitterlab.control import bundle
 from jitterlab.errors import InputError, LabError
@@ -123,7 +123,7 @@ class LabAction(ActionBase):  # type: ignore[misc]
         except TypeError:
             raise InputError(f"{name} must be true or false, not '{self.var(name)}'") from None
 
-    def host_context(self, benches: Mapping[str, Bench]) -> Context:
+    def host_context(self, benches: Mapping[str, Bench]) -> TuningContext:
         """What the inventory says about this host's test link and CPUs."""
         return {
             **link_context(benches, self.host_name),

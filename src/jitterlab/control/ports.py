@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from jitterlab.common.messages import ports
 from jitterlab.common.messages.ports import Call, Closed, Firewall
-from jitterlab.common.messages.runner import Task
+from jitterlab.common.messages.runner import RunTask
 from jitterlab.plan.benches import Bench
 from jitterlab.plan.cells import Cell
 from jitterlab.plan.tasks import host_tasks
@@ -24,7 +24,7 @@ def calls_of(cells: Iterable[Cell], bench: Bench, signal_port: int) -> dict[str,
     return found
 
 
-def _calls(role: str, task: Task, bench: Bench, signal_port: int) -> Iterator[Call]:
+def _calls(role: str, task: RunTask, bench: Bench, signal_port: int) -> Iterator[Call]:
     for peer in task.get("peers", []):
         yield Call(protocol="tcp", number=signal_port, address=str(bench.endpoints[peer].address))
     if role == "client" and task["probe"] and (call := ports.of_probe(task["probe"])):

@@ -16,12 +16,12 @@ from jitterlab.common import built
 from jitterlab.common.catalog.settings import host_wide, in_section, section_of
 from jitterlab.common.messages.tuning import (
     CONTROLLER_REFUSAL,
-    Context,
-    Outcome,
     Preflight,
     Reading,
-    Request,
     Settings,
+    TuningContext,
+    TuningRequest,
+    TuningResult,
     Verification,
 )
 from jitterlab.common.units import SECOND_NS, parse_duration
@@ -49,12 +49,14 @@ class _RequestAction(LabAction):
         place = endpoint_of(benches, self.host_name)
         return place[1] if place else None
 
-    def request(self, args: _Args) -> Request:
+    def request(self, args: _Args) -> TuningRequest:
         section, name = args.get("section"), str(args.get("profile") or "")
         if args.get("state") == "absent":
             if name or section or args.get("settings"):
                 raise InputError("state: absent undoes everything, and takes no settings")
-            allowed: Context = {"allow_controller_tuning": self.flag("allow_controller_tuning")}
+            allowed: TuningContext = {
+                "allow_controller_tuning": self.flag("allow_controller_tuning")
+            }
             return {"name": "", "settings": {}, "section": None, "context": allowed}
         if args.get("settings") is not None:
             name, settings = name or "custom", profiles.check_settings(args["settings"])
@@ -68,7 +70,7 @@ class _RequestAction(LabAction):
         context = on_interface(self.host_context(self.benches()), args.get("interface"))
         return {"name": name, "settings": settings, "section": section, "context": context}
 
-    def send(self, request: Request, args: _Args) -> Any:
+    def send(self, request: TuningRequest, args: _Args) -> Any:
         """Run the task's module on the request."""
         resolved = {
             "profile": request["name"],
@@ -77,7 +79,7 @@ class _RequestAction(LabAction):
         }
         return self.module(self._task.resolved_action, {**args, **resolved})
 
-    def refuse_the_controller(self, request: Request) -> None:
+    def refuse_the_controller(self, request: TuningRequest) -> None:
         """The host checks this too, but the local lab's hosts may not exist to be asked."""
         tunes = host_wide(request["settings"])
         local = self._connection.transport == "local"
@@ -141,7 +143,7 @@ class TuningAction(_RequestAction):
         if request["name"] and args.get("settings") is None and self.bench_role() is None:
             raise InputError(f"{self.host_name} is in no bench, so it takes no profile")
         self.refuse_the_controller(request)
-        done: Outcome = self.send(request, {**args, "rollback_after": f"{wait_ns}ns"})
+        done: TuningResult = self.send(request, {**args, "rollback_after": f"{wait_ns}ns"})
         if "trial" in done:
             seconds = wait_ns / SECOND_NS
             self.say(
@@ -163,14 +165,14 @@ class TuningAction(_RequestAction):
             raise LabError(f"something else on the host changes {wrong}", code="drifted")
         return done
 
-    def _see_trial_through(self, seconds: float) -> Outcome:
+    def _see_trial_through(self, seconds: float) -> TuningResult:
         """Confirm a change to our own link, each time by a new connection, or report its end."""
         deadline, state = time.monotonic() + seconds + _TRIAL_MARGIN_S, "starting"
         while time.monotonic() < deadline:
             try:
                 self._connection.reset()
                 asked = {"confirm": state == "waiting"}
-                reply = cast(Outcome, self.module("jitterlab.lab.tuning_trial", asked))
+                reply = cast(TuningResult, self.module("jitterlab.lab.tuning_trial", asked))
             except AnsibleConnectionFailure:
                 time.sleep(2)
                 continue
@@ -196,7 +198,7 @@ class TuningAction(_RequestAction):
 class InfoAction(_RequestAction):
     def act(self, **args: Any) -> Mapping[str, Any]:
         named = args.get("profile") or args.get("settings") is not None
-        stored = Request(name="", settings={}, section=None, context={})
+        stored = TuningRequest(name="", settings={}, section=None, context={})
         request = self.request(args) if named else stored
         if args.get("settings") is None and self.bench_role() not in PEERS:
             return {"skipped": True, "msg": "the host is no bench's client or server"}
@@ -218,7 +220,7 @@ class ExportAction(_RequestAction):
         return found
 
 
-def on_interface(context: Context, interface: str | None) -> Context:
+def on_interface(context: TuningContext, interface: str | None) -> TuningContext:
     """The bench's addresses belong to the bench's interface, and to no other."""
     if not interface:
         return context

@@ -12,7 +12,7 @@ from typing import Any, cast
 from jitterlab.common.messages.campaign import REPORT_MARK, Listing, Needs, Range, Report, Survey
 from jitterlab.common.messages.ports import Call, Closed, Firewall, Port
 from jitterlab.common.messages.runner import RunnerPlan
-from jitterlab.common.messages.tuning import Context
+from jitterlab.common.messages.tuning import TuningContext
 from jitterlab.control import bundle
 from jitterlab.control.action import LabAction
 from jitterlab.errors import LabError
@@ -49,7 +49,7 @@ class Remote:
     def release(self) -> None:
         self._module("claim", state="absent", campaign=self.campaign)
 
-    def listen(self, link: Context, may_borrow: bool, ports: list[Port]) -> Firewall | None:
+    def listen(self, link: TuningContext, may_borrow: bool, ports: list[Port]) -> Firewall | None:
         reply = self._module("ports", context=link, may_borrow=may_borrow, listen=ports)
         return cast("Firewall | None", reply["firewall"])
 
@@ -57,7 +57,7 @@ class Remote:
         self._module("ports", listen=[])
 
     def call(
-        self, link: Context, may_borrow: bool, calls: list[Call], patience_s: float
+        self, link: TuningContext, may_borrow: bool, calls: list[Call], patience_s: float
     ) -> list[Closed]:
         reply = self._module(
             "ports", context=link, may_borrow=may_borrow, call=calls, patience_s=patience_s

@@ -8,8 +8,8 @@ from typing import TypedDict, TypeVar
 
 from jitterlab.common.messages.campaign import Listing, Needs, Survey
 from jitterlab.common.messages.ports import Call, Port
-from jitterlab.common.messages.runner import RunnerPlan, Task
-from jitterlab.common.messages.tuning import Context, Settings
+from jitterlab.common.messages.runner import RunnerPlan, RunTask
+from jitterlab.common.messages.tuning import Settings, TuningContext
 from jitterlab.common.remarks import STOPPED, Reason
 from jitterlab.common.space import check_room
 from jitterlab.control import collecting, hangs, ports, resuming, watching
@@ -176,7 +176,7 @@ class HostSteps:
             return {}
         return ports.calls_of(cells, self.bench, self._signal_port)
 
-    def _link(self) -> tuple[Context, bool]:
+    def _link(self) -> tuple[TuningContext, bool]:
         """The host's end of the link, and whether provisioning is going to add its address."""
         assert self.session.plan
         tuned = any(stage.settings.get(self.role) for stage in self.session.stages)
@@ -322,7 +322,7 @@ class HostSteps:
         # The run that hung is stored as invalid. Only a new playbook run measures it again.
         return [attempt for attempt in attempts if not (self.session.raw / attempt.run).exists()]
 
-    def _tasks(self, stage: int) -> list[Task]:
+    def _tasks(self, stage: int) -> list[RunTask]:
         tasks = []
         for attempt in self._attempts(stage):
             if task := host_tasks(attempt.slot.cell, self.bench).get(self.role):
@@ -391,6 +391,6 @@ class HostSteps:
         }
 
 
-def _bytes(tasks: list[Task]) -> int:
+def _bytes(tasks: list[RunTask]) -> int:
     kept = sum(task["bytes"] + RUN_OVERHEAD_BYTES for task in tasks)
     return kept + max((task["scratch_bytes"] for task in tasks), default=0)

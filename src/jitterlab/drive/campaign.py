@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jitterlab.drive.display import Display
-from jitterlab.drive.playbook import Event, Hosts, Playbook
+from jitterlab.drive.playbook import Hosts, Playbook, PlayEvent
 from jitterlab.drive.stopping import stop_signals
 from jitterlab.errors import LabError
 from jitterlab.store.incoming import Incoming
 
 
-class Outcome(NamedTuple):
+class CampaignEnd(NamedTuple):
     complete: bool
     interrupted: bool
     failures: list[str]
@@ -29,7 +29,7 @@ def measure(
     planned_s: float,
     quiet: bool = False,
     meanwhile: Callable[[], object] = lambda: None,
-) -> Outcome:
+) -> CampaignEnd:
     """``meanwhile`` is called while Ansible starts."""
     incoming, named = Incoming(data_dir, name), {"campaign": name, "data_dir": data_dir}
     failures: list[str] = []
@@ -58,10 +58,10 @@ def measure(
                     main.terminate()
             display.redraw()
         statuses = [playbook.wait() for playbook in playbooks]
-    return Outcome(statuses[0] == 0, display.stopping, failures)
+    return CampaignEnd(statuses[0] == 0, display.stopping, failures)
 
 
-def _show(events: list[Event], display: Display) -> list[str]:
+def _show(events: list[PlayEvent], display: Display) -> list[str]:
     """Returns the failures. Once a campaign is open, its closing summary names them itself."""
     for event in events:
         if event.kind == "task":

@@ -40,7 +40,7 @@ class Hosts:
     become_password: str | None = field(default=None, repr=False)
 
 
-class Event(NamedTuple):
+class PlayEvent(NamedTuple):
     kind: str
     """``task``, ``failure``, ``result``, or ``line`` for whatever else was printed."""
     text: str
@@ -101,7 +101,7 @@ class Playbook:
     def ended(self) -> bool:
         return self._output.closed
 
-    def read(self) -> list[Event]:
+    def read(self) -> list[PlayEvent]:
         """What it has said since. This waits, unless ``select`` has called it readable."""
         chunk = os.read(self.fileno(), 1 << 16)
         *lines, self._unread = (self._unread + (chunk or b"\n")).split(b"\n")
@@ -109,7 +109,7 @@ class Playbook:
             self._output.close()
         return [_event(line.decode(errors="replace")) for line in lines if line.strip()]
 
-    def events(self) -> Iterator[Event]:
+    def events(self) -> Iterator[PlayEvent]:
         while not self.ended:
             yield from self.read()
 
@@ -123,8 +123,8 @@ class Playbook:
             os.killpg(self.pid, signal.SIGTERM)
 
 
-def _event(line: str) -> Event:
+def _event(line: str) -> PlayEvent:
     if line.startswith(_EVENT):
         with contextlib.suppress(ValueError):
-            return Event(**json.loads(line[1:]))
-    return Event("line", line)
+            return PlayEvent(**json.loads(line[1:]))
+    return PlayEvent("line", line)

@@ -33,7 +33,7 @@ from jitterlab.store.ledger import read_ledger
 _OPT_IN = "allow_controller_tuning"
 
 
-class Job(NamedTuple):
+class PreparedCampaign(NamedTuple):
     name: str
     plan: Plan
     hosts: Hosts
@@ -51,7 +51,7 @@ def prepare(
     campaign: str | None,
     scratch: Path,
     say: Callable[[str], None],
-) -> Job:
+) -> PreparedCampaign:
     """``scratch`` gets the inventory of this machine, and must last as long as the playbooks."""
     for name, _, value in (text.partition("=") for text in hosts.extra_vars):
         if name == "campaign":  # As the playbook's own advice spells it.
@@ -77,7 +77,7 @@ def prepare(
         written.parent.mkdir(parents=True, exist_ok=True)
         write_atomic(written, text)
     variables: dict[str, object] = {"experiment": written or experiment, "duration": duration}
-    return Job(name, plan, hosts, variables, written, tunes)
+    return PreparedCampaign(name, plan, hosts, variables, written, tunes)
 
 
 def _plan_of(text: str, repeats: int | None) -> Plan:

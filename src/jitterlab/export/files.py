@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from typing import Any
 
-from jitterlab.common.messages.export import Resolved, Step
+from jitterlab.common.messages.export import ExportStep, Resolved
 from jitterlab.report.formats import printable
 
 _PLAIN = re.compile(r"[\w.,:=/@+ -]+", re.ASCII)
@@ -76,9 +76,11 @@ def export(
         and all(map(_PLAIN.fullmatch, step["words"]))
         and not (form == "tuned" and "." in step["words"][1])
     )
-    booted = [Step(setting="cmdline", words=["booted_with", word]) for word in resolved["cmdline"]]
+    booted = [
+        ExportStep(setting="cmdline", words=["booted_with", word]) for word in resolved["cmdline"]
+    ]
     if settings.get("kernel") and "kernel.source" not in settings:
-        booted.insert(0, Step(setting="kernel", words=["kernel", settings["kernel"]]))
+        booted.insert(0, ExportStep(setting="kernel", words=["kernel", settings["kernel"]]))
     lacking = left_out(settings, resolved)
     unchecked = [key for key in lacking if key != "kernel" or "kernel.source" in settings]
     said = "".join(f"echo {shlex.quote(f'by hand  {key}')}\n" for key in unchecked)
@@ -121,7 +123,7 @@ def _template(name: str) -> str:
     return (files("jitterlab.export") / "templates" / name).read_text(encoding="utf-8")
 
 
-def _script(begin: str, steps: Sequence[Step], more: str = "") -> str:
+def _script(begin: str, steps: Sequence[ExportStep], more: str = "") -> str:
     calls = "".join(f"step {shlex.join([s['setting'], *s['words']])}\n" for s in steps)
     return f"#!/bin/sh\n{_template('steps.sh')}\n{begin}\n{calls}{more}exit $failed\n"
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from jitterlab.common.errors import LabError
 from jitterlab.common.messages.boot import Forecast
 from jitterlab.common.messages.proof import Proof
-from jitterlab.common.messages.tuning import Context, Settings
+from jitterlab.common.messages.tuning import Settings, TuningContext
 from jitterlab.host import proof
 from jitterlab.host.api import Host
 from jitterlab.host.tuning.target import Target
@@ -15,7 +15,7 @@ def as_found(host: Host) -> Proof:
     return {"host": host.name, "machine": proof.describe_machine(), "before": proof.booted()}
 
 
-def forecast(host: Host, settings: Settings | None, context: Context) -> Forecast:
+def forecast(host: Host, settings: Settings | None, context: TuningContext) -> Forecast:
     """``settings`` is None where the campaign takes the host as it finds it."""
     found = as_found(host)
     if settings is None:

@@ -15,24 +15,24 @@ from pathlib import Path
 
 from jitterlab.common.errors import LabError
 from jitterlab.common.files import read_json, write_json
-from jitterlab.common.messages.campaign import Claim
+from jitterlab.common.messages.campaign import HostClaim
 from jitterlab.host.api import Host
 
 _FLOCK = "hhqqi"  # struct flock, with a 64-bit off_t
 
 
-def read_claim(state: Path) -> Claim | None:
-    claim: Claim | None = read_json(state / "claim.json")
+def read_claim(state: Path) -> HostClaim | None:
+    claim: HostClaim | None = read_json(state / "claim.json")
     return claim
 
 
-def refuse_if_taken(state: Path, wanted: Claim) -> None:
+def refuse_if_taken(state: Path, wanted: HostClaim) -> None:
     held = read_claim(state)
     if held and held["id"] != wanted["id"]:
         raise LabError(describe(held), code="held")
 
 
-def claim(state: Path, wanted: Claim) -> None:
+def claim(state: Path, wanted: HostClaim) -> None:
     """Reserve the host for ``wanted``'s campaign, or say who has it."""
     state.mkdir(parents=True, exist_ok=True)
     with exclusive(state):
@@ -41,7 +41,7 @@ def claim(state: Path, wanted: Claim) -> None:
             write_json(state / "claim.json", wanted)
 
 
-def describe(held: Claim) -> str:
+def describe(held: HostClaim) -> str:
     return (
         f"held by campaign '{held['campaign']}' of {held['owner']} since {held['since']}; "
         f"let it finish, or end it with the stop playbook and -e campaign={held['campaign']}"

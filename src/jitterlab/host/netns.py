@@ -21,7 +21,7 @@ _NAMESPACES = Path("/run/netns")
 _CGROUP_VIEW = "cgroups"
 
 
-class End(TypedDict, total=False):
+class WiredEnd(TypedDict, total=False):
     """As in the inventory's ``benches``."""
 
     host: str
@@ -30,11 +30,11 @@ class End(TypedDict, total=False):
     interface: str
 
 
-class Wiring(TypedDict, total=False):
+class BenchWiring(TypedDict, total=False):
     link: str
-    client: End
-    server: End
-    traffic: End
+    client: WiredEnd
+    server: WiredEnd
+    traffic: WiredEnd
 
 
 class Namespaces(NamedTuple):
@@ -74,7 +74,7 @@ def _other_users(host: Host, process: int) -> list[int]:
     return [pid for path, pid in marks.items() if pid != process and path == _user_file(host, pid)]
 
 
-def up(host: Host, name: str, benches: dict[str, Wiring], process: int) -> Namespaces:
+def up(host: Host, name: str, benches: dict[str, BenchWiring], process: int) -> Namespaces:
     """Make whichever hosts of the benches do not exist yet, and keep them for ``process``."""
     _check(name)
     switch = f"{name}.switch"
@@ -111,18 +111,18 @@ def up(host: Host, name: str, benches: dict[str, Wiring], process: int) -> Names
     return Namespaces(before, before + new)
 
 
-def _direct_cable(name: str, bench: Wiring) -> tuple[str, str]:
+def _direct_cable(name: str, bench: BenchWiring) -> tuple[str, str]:
     if bench.get("traffic") or not (bench.get("server") or {}).get("host"):
         raise LabError("a direct link in the local lab joins a client and a server, and no more")
     return f"{name}.{bench['client']['host']}", f"{name}.{bench['server']['host']}"
 
 
-def _interface(end: End) -> str:
+def _interface(end: WiredEnd) -> str:
     return end.get("interface") or "eth0"
 
 
 def _cable(
-    new: list[str], switch: str, ends: dict[str, End], cables: dict[str, str], made: list[str]
+    new: list[str], switch: str, ends: dict[str, WiredEnd], cables: dict[str, str], made: list[str]
 ) -> None:
     if switch in new:
         _ip(switch, "link add bridge0 type bridge mcast_snooping 0", "link set bridge0 up")
@@ -135,7 +135,7 @@ def _cable(
             _ip(switch, f"link add {port} {peer}", f"link set {port} master bridge0 up")
 
 
-def _configure(namespace: str, end: End) -> None:
+def _configure(namespace: str, end: WiredEnd) -> None:
     commands = ["link set lo up", f"link set {_interface(end)} up"]
     if address := end.get("address"):
         prefix, options = (64, "nodad") if ":" in address else (24, "")

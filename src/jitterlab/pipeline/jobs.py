@@ -20,7 +20,7 @@ _MOST_AT_ONCE = 4  # Each may hold a campaign's samples in memory.
 
 
 @dataclass(frozen=True)
-class Job:
+class StageJob:
     inputs: str
     """A digest of all that it reads."""
     outputs: Sequence[Path]
@@ -34,7 +34,7 @@ class Job:
         return self.outputs[0].as_posix()
 
 
-def run(jobs: Sequence[Job], receipt: Path) -> None:
+def run(jobs: Sequence[StageJob], receipt: Path) -> None:
     """``receipt`` holds the inputs of the jobs that are done. A failure stops no other job."""
     before = _read(receipt)
     done = {
@@ -72,12 +72,12 @@ def _read(receipt: Path) -> dict[str, str]:
         return {}
 
 
-def _side_by_side(jobs: Sequence[Job]) -> Iterator[tuple[Job, int]]:
+def _side_by_side(jobs: Sequence[StageJob]) -> Iterator[tuple[StageJob, int]]:
     """Each job has a process of its own, so that none can change another's result."""
     preload(*dict.fromkeys(module for job in jobs for module in job.imports))
     start = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn").Process  # type: ignore[attr-defined]
     waiting = list(jobs)
-    running: dict[Any, tuple[Job, Any]] = {}
+    running: dict[Any, tuple[StageJob, Any]] = {}
     while waiting or running:
         while waiting and len(running) < min(os.cpu_count() or 1, _MOST_AT_ONCE):
             job = waiting.pop(0)
@@ -90,7 +90,7 @@ def _side_by_side(jobs: Sequence[Job]) -> Iterator[tuple[Job, int]]:
             yield job, process.exitcode
 
 
-def _do(job: Job) -> None:
+def _do(job: StageJob) -> None:
     try:
         for path in filter(Path.is_file, job.outputs):
             path.unlink()  # If the job fails, no result of other inputs may stand in for it.

@@ -12,18 +12,18 @@ from typing import Any
 from jitterlab.common.files import read_json, sha256, write_atomic, write_json
 from jitterlab.errors import InputError, LabError
 from jitterlab.pipeline import digests
-from jitterlab.pipeline.jobs import Job
+from jitterlab.pipeline.jobs import StageJob
 from jitterlab.pipeline.layout import SCRATCH
 
 Notebook = dict[str, Any]
 Campaigns = Path | Sequence[Path]
 
 
-def job(source: Path, campaign: Campaigns, folder: Path, inputs: str) -> Job:
+def job(source: Path, campaign: Campaigns, folder: Path, inputs: str) -> StageJob:
     out = folder / f"{source.stem}.ipynb"
     work = partial(_execute, source, campaign, out)
     imports = ("jitterlab.report.notebook", "jitterlab.api", "jitterlab.pipeline.shell")
-    return Job(digests.digest(inputs, sha256(source)), [out], work, imports)
+    return StageJob(digests.digest(inputs, sha256(source)), [out], work, imports)
 
 
 def with_campaign(notebook: Notebook, source: Path, campaign: Campaigns) -> Notebook:

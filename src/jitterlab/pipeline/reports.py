@@ -33,13 +33,13 @@ def write_reports() -> None:
         _gather(campaigns)
 
 
-def report_jobs(campaigns: Mapping[str, str], code_digest: str) -> list[jobs.Job]:
+def report_jobs(campaigns: Mapping[str, str], code_digest: str) -> list[jobs.StageJob]:
     found = []
     for name, content in campaigns.items():
         inputs, folder = digests.digest(content, code_digest), RESULTS / name
         files = [folder / file for file in (REPORT, *TABLES, METRICS)]
         work = partial(_write, RAW / name, folder)
-        found.append(jobs.Job(inputs, files, work, ["jitterlab.pipeline.results"]))
+        found.append(jobs.StageJob(inputs, files, work, ["jitterlab.pipeline.results"]))
         sources = sorted(NOTEBOOKS.glob("[!.]*.py"))
         found += [notebooks.job(source, RAW / name, folder, inputs) for source in sources]
     return found

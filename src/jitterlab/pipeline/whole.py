@@ -47,7 +47,7 @@ def _update_in_one_stage() -> None:
     write_atomic(RESULTS / "campaigns.csv", as_csv(rows) if rows else "campaign,runs\n")
 
 
-def _study_jobs(name: str, inputs: str) -> list[jobs.Job]:
+def _study_jobs(name: str, inputs: str) -> list[jobs.StageJob]:
     if not (study := campaigns.study_of_campaign(RAW / name)):
         return []
     folder = RESULTS / name / "study"
@@ -55,7 +55,7 @@ def _study_jobs(name: str, inputs: str) -> list[jobs.Job]:
     work = partial(papers.write_page, study, [RAW / name], folder)
     sources = NOTEBOOKS.glob(f"studies/{study}.py")
     return [
-        jobs.Job(inputs, files, work, ["jitterlab.studies.export"]),
+        jobs.StageJob(inputs, files, work, ["jitterlab.studies.export"]),
         *(notebooks.job(source, RAW / name, folder, inputs) for source in sources),
     ]
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
-from jitterlab.common.messages.tuning import Context
+from jitterlab.common.messages.tuning import TuningContext
 from jitterlab.errors import InputError
 from jitterlab.plan.devices import Wiring
 from jitterlab.plan.schema import Model, check_name, validate
@@ -85,7 +85,7 @@ def endpoint_of(benches: Mapping[str, Bench], host: str) -> tuple[str, str, Endp
     return None
 
 
-def link_context(benches: Mapping[str, Bench], host: str) -> Context:
+def link_context(benches: Mapping[str, Bench], host: str) -> TuningContext:
     """A host's end of its bench's link, and the address of the other end."""
     place = endpoint_of(benches, host)
     if not place:

@@ -52,7 +52,7 @@ def _field(option: Option) -> Any:
         kind, checks = int, [Field(ge=value.least, le=value.most)]
     elif isinstance(value, values.Choice):
         kind = Literal[value.words]
-    elif isinstance(value, values.Switch):
+    elif isinstance(value, values.OnOff):
         kind = bool
     elif value is values.CPU:
         kind, checks = int | str, [BeforeValidator(_check_cpu)]

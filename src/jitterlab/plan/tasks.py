@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import cast
 
 from jitterlab.common.catalog.transports import CARDS, TRANSPORTS
-from jitterlab.common.messages.runner import JobTask, ProbeTask, Task
+from jitterlab.common.messages.runner import JobTask, ProbeTask, RunTask
 from jitterlab.common.units import SECOND_NS, format_duration
 from jitterlab.plan import devices
 from jitterlab.plan.benches import Bench
@@ -87,7 +87,7 @@ def _unmanaged_obstacles(cell: Cell, server: End) -> list[str]:
     return [f"the unmanaged server cannot {what}" for what, needed in needs.items() if needed]
 
 
-def host_tasks(cell: Cell, bench: Bench) -> dict[str, Task]:
+def host_tasks(cell: Cell, bench: Bench) -> dict[str, RunTask]:
     """The task of each managed host that takes part in the cell, by role."""
     jobs = _jobs(cell, bench)
     roles = [*cell.ends, "traffic"] if jobs["traffic"] else [*cell.ends]
@@ -96,7 +96,7 @@ def host_tasks(cell: Cell, bench: Bench) -> dict[str, Task]:
     return tasks
 
 
-def _task(cell: Cell, role: str, bench: Bench, jobs: list[JobTask]) -> Task:
+def _task(cell: Cell, role: str, bench: Bench, jobs: list[JobTask]) -> RunTask:
     timeout_ns, end = cell.probe.effective_timeout, cell.ends.get(role)
     worst_case_s = cell.measuring_s * 2
     if cell.count and not cell.probe.period:
@@ -104,7 +104,7 @@ def _task(cell: Cell, role: str, bench: Bench, jobs: list[JobTask]) -> Task:
     programs = {name for job in jobs for name in (job["tool"], *job.get("needs", []))}
     if role == "client" and cell.probe.mode in _PROGRAM_OF_MODE:
         programs.add(_PROGRAM_OF_MODE[cell.probe.mode])
-    task = Task(
+    task = RunTask(
         limit_s=worst_case_s + (cell.settle_ns + timeout_ns) / SECOND_NS + _SLACK_S,
         expected_s=cell.expected_s,
         settle_s=cell.settle_ns / SECOND_NS,

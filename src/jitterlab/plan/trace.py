@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from jitterlab.common.messages.runner import LoopTask, Task, TraceTask
+from jitterlab.common.messages.runner import LoopTask, RunTask, TraceTask
 from jitterlab.common.units import format_duration
 from jitterlab.errors import InputError
 from jitterlab.plan.probe import ProbeOptions
@@ -49,7 +49,7 @@ class Trace(Model):
         return recorded
 
 
-def add_tracing(task: Task, role: str, trace: dict[str, Any], length_ns: int) -> None:
+def add_tracing(task: RunTask, role: str, trace: dict[str, Any], length_ns: int) -> None:
     """Complete a host's task. Only a responder that echoes hears of the client's spikes."""
     probe = task["probe"]
     accounting = role in trace.get("accounting", [])

@@ -22,7 +22,7 @@ from jitterlab.report.wording import counted
 from jitterlab.sharing.archives import files_in, pack
 from jitterlab.sharing.campaigns import Copier, whole_campaigns
 from jitterlab.sharing.experiments import by_place, experiment_files, is_planned
-from jitterlab.sharing.patterns import Kind
+from jitterlab.sharing.patterns import Private
 from jitterlab.store.bundles import MANIFEST_NAME, RAW, TAR, ZIP, is_portable
 from jitterlab.store.find import PathLike
 from jitterlab.store.ledger import Ledger, read_ledger
@@ -85,7 +85,7 @@ def write_bundle(
         if path.resolve() not in files.values():
             raise InputError(f"{path} does not give the cells of any of these campaigns")
     files |= _study_inputs(ledgers)
-    copier = Copier(ledgers, files.values(), _own_names() | dict.fromkeys(words, Kind.word))
+    copier = Copier(ledgers, files.values(), _own_names() | dict.fromkeys(words, Private.word))
     copier.refuse_inside(out)
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".bundle-", dir=out.parent) as scratch:
@@ -114,11 +114,11 @@ def _stem(out: Path) -> str:
     return stem if is_portable(stem) else "bundle"
 
 
-def _own_names() -> dict[str, Kind]:
+def _own_names() -> dict[str, Private]:
     """A program's log may name this machine or its user, with nothing to mark them."""
-    names = {platform.node(): Kind.host}
+    names = {platform.node(): Private.host}
     with suppress(KeyError, OSError):  # A container's user may have no name.
-        names[getpass.getuser()] = Kind.user
+        names[getpass.getuser()] = Private.user
     return names
 
 

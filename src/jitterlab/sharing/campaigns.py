@@ -19,11 +19,11 @@ from jitterlab.analysis.verdict import judge_all
 from jitterlab.common.files import sha256
 from jitterlab.errors import InputError, LabError
 from jitterlab.sharing.files import UnreadableError, copy_file, survey_file
-from jitterlab.sharing.patterns import Kind
-from jitterlab.sharing.scrubber import Scrubber, Survey
+from jitterlab.sharing.patterns import Private
+from jitterlab.sharing.scrubber import FirstPass, Scrubber
 from jitterlab.store.campaign import CAMPAIGN_NAME
 from jitterlab.store.find import PathLike, find_runs
-from jitterlab.store.ledger import Entry, Ledger
+from jitterlab.store.ledger import Ledger, LedgerEntry
 from jitterlab.store.pieces import check_digest
 from jitterlab.store.record import DATA_KINDS, RECORD_NAME, read_versioned
 
@@ -102,10 +102,10 @@ class Copier:
         self,
         ledgers: Sequence[Ledger],
         others: Iterable[Path] = (),
-        names: Mapping[str, Kind] | None = None,
+        names: Mapping[str, Private] | None = None,
     ) -> None:
         self.ledgers, self._removal = ledgers, Removal()
-        survey, tag = Survey(), hashlib.sha256()
+        survey, tag = FirstPass(), hashlib.sha256()
         for name, kind in (names or {}).items():
             survey.add(kind, name)
         for ledger in ledgers:
@@ -115,7 +115,7 @@ class Copier:
                 record = entry.record
                 survey.tree([entry.folder.name, read_versioned(entry.folder / RECORD_NAME)])
                 if record.origin.get("tool") in ("fping", "ddsperf"):  # Its column is a host.
-                    survey.add(Kind.host, record.origin.get("options", {}).get("column") or "")
+                    survey.add(Private.host, record.origin.get("options", {}).get("column") or "")
                 for listed in record.files:
                     survey_file(entry.folder / listed["path"], survey)
                 digests = [f["sha256"] for f in record.files if f["kind"] in DATA_KINDS]
@@ -128,7 +128,9 @@ class Copier:
 
     def removal(self) -> Removal:
         removed = self.scrubber.removed
-        self._removal.replaced = {kind.value: len(removed[kind]) for kind in Kind if removed[kind]}
+        self._removal.replaced = {
+            kind.value: len(removed[kind]) for kind in Private if removed[kind]
+        }
         self._removal.ordinary_names = sum(
             len(values & self.scrubber.ordinary) for values in removed.values()
         )
@@ -176,7 +178,7 @@ class Copier:
             if scrubber.tree(hashed) != hashed:
                 for digest in (cell["cell"], plan.get("hash")):
                     if isinstance(digest, str) and re.fullmatch(r"[0-9a-f]{12}", digest):
-                        scrubber.rename(digest, scrubber.stand_in(Kind.cell, digest))
+                        scrubber.rename(digest, scrubber.stand_in(Private.cell, digest))
         for entry in _stored(ledger):
             record = entry.record
             if scrubber.tree(record.factors) != record.factors:
@@ -196,7 +198,7 @@ class Copier:
         if unlisted := {path for path in ledger.folder.rglob("*") if path.is_file()} - copied:
             self._removal.left_out[_UNLISTED] += len(unlisted)
 
-    def _copy_run(self, entry: Entry, target: Path) -> None:
+    def _copy_run(self, entry: LedgerEntry, target: Path) -> None:
         target.mkdir()
         document = read_versioned(entry.folder / RECORD_NAME)
         public = self.scrubber.tree(document)
@@ -218,7 +220,7 @@ class Copier:
             (target / RECORD_NAME).write_text(json.dumps(public, indent=1) + "\n")
 
 
-def _stored(ledger: Ledger) -> Iterator[Entry]:
+def _stored(ledger: Ledger) -> Iterator[LedgerEntry]:
     return (stored for entry in ledger.entries for stored in (entry, *entry.copies))
 
 

@@ -19,7 +19,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from jitterlab.errors import InputError
-from jitterlab.sharing.scrubber import Scrubber, Survey
+from jitterlab.sharing.scrubber import FirstPass, Scrubber
 from jitterlab.store.recordfile import is_probe_file, open_record_file
 
 _GZIP = b"\x1f\x8b"
@@ -36,7 +36,7 @@ class UnreadableError(Exception):
     """Nobody can say what the file holds."""
 
 
-def survey_file(path: Path, survey: Survey) -> None:
+def survey_file(path: Path, survey: FirstPass) -> None:
     with suppress(UnreadableError):
         if _start(path).startswith(b"PAR1"):
             if (table := _table_with_text(path)) is not None:

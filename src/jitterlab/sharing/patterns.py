@@ -17,7 +17,7 @@ from jitterlab.common.messages import proof
 from jitterlab.store.record import METRICS, STATUSES, RunRecord
 
 
-class Kind(Enum):
+class Private(Enum):
     """The name begins a stand-in, and the value is for the account of what was removed."""
 
     host = "host names"
@@ -30,7 +30,7 @@ class Kind(Enum):
     cell = "hashes of cells that held such a value"
 
 
-STAND_IN = re.compile(rf"(?:{'|'.join(kind.name for kind in Kind)})-[0-9a-f]{{6}}-\d+")
+STAND_IN = re.compile(rf"(?:{'|'.join(kind.name for kind in Private)})-[0-9a-f]{{6}}-\d+")
 _NOBODYS = re.compile(
     r"client|server|traffic|localhost|this-machine|root|nobody|(00:){5}00|(ff:){5}ff|", re.I
 )
@@ -48,7 +48,7 @@ _ORDINARY = (
 
 
 class Pattern(NamedTuple):
-    kind: Kind
+    kind: Private
     cue: re.Pattern[str]
     """Quick to search for in lower-case text, and part of every match."""
     regex: re.Pattern[str]
@@ -59,7 +59,7 @@ class Pattern(NamedTuple):
 
 
 def _pattern(
-    kind: Kind, cue: str, regex: str, name: bool = True, accepts: Callable[[str], object] = bool
+    kind: Private, cue: str, regex: str, name: bool = True, accepts: Callable[[str], object] = bool
 ) -> Pattern:
     return Pattern(kind, re.compile(cue), re.compile(regex, re.I | re.M), name, accepts)
 
@@ -104,7 +104,7 @@ _YAML_KEY = r"(?:^[ \t#-]*|[{,] *|\bprobe\.)"
 _SSH = r"(?:\b(?:ssh|scp|sftp|rsync)\b[^\n@]{0,200}?[ \t]|[(\[])"
 
 IPV4 = _pattern(
-    Kind.address,
+    Private.address,
     r"\.\d{1,3}\.\d{1,3}\.\d",
     r"(?<!\d)(?<!\d\.)((?:\d{1,3}\.){3}\d{1,3})(?!\d)",
     False,
@@ -112,50 +112,50 @@ IPV4 = _pattern(
 )
 # fmt: off
 PATTERNS = (
-    _pattern(Kind.secret, "://", r"://([^\s/@:]+:[^\s/@]+)@"),
-    _pattern(Kind.secret, "passw|passphrase|secret|token|key",
+    _pattern(Private.secret, "://", r"://([^\s/@:]+:[^\s/@]+)@"),
+    _pattern(Private.secret, "passw|passphrase|secret|token|key",
              rf"(?:{_SECRET}{_IS}|--[\w-]*{_SECRET}{_THEN}|\bBearer[ \t]+)([^\s\"',;\]]+)"),
-    _pattern(Kind.address, rf"::|:{_HEX}+:{_HEX}+:{_HEX}+:",
+    _pattern(Private.address, rf"::|:{_HEX}+:{_HEX}+:{_HEX}+:",
              rf"(?<![a-z0-9])((?:{_HEX}{{0,4}}:){{2,7}}(?:\d+(?:\.\d+){{3}}|{_HEX}{{1,4}}|(?<=::)))"
              r"(?![a-z0-9])", False, _is_ipv6),
-    _pattern(Kind.address, rf"[:-]{_HEX}{{2}}[:-]{_HEX}{{2}}[:-]{_HEX}{{2}}[:-]",
+    _pattern(Private.address, rf"[:-]{_HEX}{{2}}[:-]{_HEX}{{2}}[:-]{_HEX}{{2}}[:-]",
              rf"(?<![a-z0-9])({_HEX}{{2}}([:-]){_HEX}{{2}}(?:\2{_HEX}{{2}}){{4,}})(?![a-z0-9])",
              False),
-    _pattern(Kind.address, rf"\.{_HEX}{{4}}\.",  # A switch's way to write one, and PTP's.
+    _pattern(Private.address, rf"\.{_HEX}{{4}}\.",  # A switch's way to write one, and PTP's.
              rf"(?<![\w.])({_HEX}{{4}}\.{_HEX}{{4}}\.{_HEX}{{4}}|{_HEX}{{6}}\.fffe\.{_HEX}{{6}})\b",
              False),
-    _pattern(Kind.address, "enx|wlx", rf"(?<![a-z0-9])((?:enx|wlx){_HEX}{{4,12}})", False),
+    _pattern(Private.address, "enx|wlx", rf"(?<![a-z0-9])((?:enx|wlx){_HEX}{{4,12}})", False),
     IPV4,
-    _pattern(Kind.serial, rf"-{_HEX}{{4}}-", rf"({_HEX}{{8}}(?:-{_HEX}{{4}}){{3}}-{_HEX}{{12}})",
+    _pattern(Private.serial, rf"-{_HEX}{{4}}-", rf"({_HEX}{{8}}(?:-{_HEX}{{4}}){{3}}-{_HEX}{{12}})",
              False),
-    _pattern(Kind.serial, "/by-", r"/by-(?:id|uuid|partuuid|label)/([^\s/\"',;]+)"),
-    _pattern(Kind.serial, "docker|libpod|crio|containerd",
+    _pattern(Private.serial, "/by-", r"/by-(?:id|uuid|partuuid|label)/([^\s/\"',;]+)"),
+    _pattern(Private.serial, "docker|libpod|crio|containerd",
              rf"(?:docker|libpod|crio|containerd)[-/]({_HEX}{{64}})"),
-    _pattern(Kind.serial, "serial|s/n|machine|asset",
+    _pattern(Private.serial, "serial|s/n|machine|asset",
              rf"(?:{_SERIAL}{_IS}|--serial{_THEN}|(?:serial number|s/n)[ \t]+)(\w[\w-]{{3,}})",
              accepts=_has_digit),
-    _pattern(Kind.user, r"home|users|media/",
+    _pattern(Private.user, r"home|users|media/",
              r"(?:/home\d?/|/Users/|/media/|\\Users\\+)([^\s/\\\"'`:;,()<>\[\]{}$*]+)(?<!\.)"),
-    _pattern(Kind.user, "user|logname",
+    _pattern(Private.user, "user|logname",
              rf"(?:\b(?:sudo_)?(?:user|logname)=|user_?name{_IS}|ansible_user{_IS}|--user{_THEN})"
              rf"({_NAME})"),
-    _pattern(Kind.user, "user: ", rf"{_YAML_KEY}user: +[\"']?({_NAME})"),
-    _pattern(Kind.user, "@",
+    _pattern(Private.user, "user: ", rf"{_YAML_KEY}user: +[\"']?({_NAME})"),
+    _pattern(Private.user, "@",
              rf"(?<![\w.+-])([\w.+-]+)@{_NO_HOST}(?:[\w-]+(?:\.[a-z][\w-]*)+\b|{_NAME}:)"),
-    _pattern(Kind.user, "@", rf"{_SSH}({_NAME})@{_NO_HOST}\w"),
-    _pattern(Kind.host, "@", rf"\w@{_NO_HOST}([\w-]+(?:\.[a-z][\w-]*)+\b|{_NAME}(?=:))"),
-    _pattern(Kind.host, "@", rf"{_SSH}{_NAME}@{_NO_HOST}({_NAME})"),
-    _pattern(Kind.host, "://", rf"\w://(?:[^\s/@]+@)?({_NAME})(?![\w.:-]*@)"),
-    _pattern(Kind.host, "host|nodename|fqdn|--peer|--server",
+    _pattern(Private.user, "@", rf"{_SSH}({_NAME})@{_NO_HOST}\w"),
+    _pattern(Private.host, "@", rf"\w@{_NO_HOST}([\w-]+(?:\.[a-z][\w-]*)+\b|{_NAME}(?=:))"),
+    _pattern(Private.host, "@", rf"{_SSH}{_NAME}@{_NO_HOST}({_NAME})"),
+    _pattern(Private.host, "://", rf"\w://(?:[^\s/@]+@)?({_NAME})(?![\w.:-]*@)"),
+    _pattern(Private.host, "host|nodename|fqdn|--peer|--server",
              rf"(?:(?:host[ _-]?name|nodename|fqdn|ansible_host){_IS}|\bhost="
              rf"|--(?:host|hostname|peer|server)(?:=|{_THEN}))({_NAME})"),
-    _pattern(Kind.host, "linux ", rf"\bLinux (?!version|kernel)({_NAME}) \d+\.\d+\.\d"),
-    _pattern(Kind.host, "ping |bytes from |round trips to ",
+    _pattern(Private.host, "linux ", rf"\bLinux (?!version|kernel)({_NAME}) \d+\.\d+\.\d"),
+    _pattern(Private.host, "ping |bytes from |round trips to ",
              rf"(?:^PING |bytes from |Round trips to )({_NAME})(?= ?\(|:|\. )"),
-    _pattern(Kind.host, r":\d\d:\d\d",  # As syslog and the journal write it.
+    _pattern(Private.host, r":\d\d:\d\d",  # As syslog and the journal write it.
              rf"^(?:\w{{3}} [ \d]\d |\d{{4}}-\d\d-\d\dT)\d\d:\d\d:\d\d\S* ({_NAME}) "
              r"(?:kernel|[\w.-]+\[\d+\]): "),
-    _pattern(Kind.host, rf"\.(?:{_DOMAINS})\b",
+    _pattern(Private.host, rf"\.(?:{_DOMAINS})\b",
              rf"(?<![\w.-])((?:[\w-]+\.)+(?:{_DOMAINS}))(?!\.?[\w-])"),
 )
 # fmt: on
@@ -164,16 +164,16 @@ COMMAND_LINE = re.compile(
     r"([^\r\n]+)"
 )
 _KEYS = {
-    Kind.host: r"(.*_)?(hosts?|host_?names?|nodename|fqdn|peer)",
-    Kind.user: r"(.*_)?(user|user_?name|login|owner)",
-    Kind.address: r"(.*_)?(address|addr|ip|mac)",
-    Kind.serial: r"(.*_)?(serial(_?(number|no))?|uuid|machine_id|boot_id|asset_tag)",
-    Kind.secret: rf"(.*_)?{_SECRET}",
+    Private.host: r"(.*_)?(hosts?|host_?names?|nodename|fqdn|peer)",
+    Private.user: r"(.*_)?(user|user_?name|login|owner)",
+    Private.address: r"(.*_)?(address|addr|ip|mac)",
+    Private.serial: r"(.*_)?(serial(_?(number|no))?|uuid|machine_id|boot_id|asset_tag)",
+    Private.secret: rf"(.*_)?{_SECRET}",
 }
 
 
 @cache
-def kind_of_key(key: str) -> Kind | None:
+def kind_of_key(key: str) -> Private | None:
     """What a JSON key says of its value, whoever wrote it."""
     return next((kind for kind, keys in _KEYS.items() if re.fullmatch(keys, key, re.I)), None)
 
@@ -204,7 +204,7 @@ def _own_words() -> frozenset[str]:
     names = [
         *(key for shape in shapes for key in getattr(shape, "__annotations__", ())),
         *(path.stem for path in shipped if path.parent.name in ("profiles", "loads")),
-        *(kind.name for kind in Kind),
+        *(kind.name for kind in Private),
         *SETTINGS,
         *OPTIONS,
         *TRANSPORTS,

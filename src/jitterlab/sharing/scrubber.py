@@ -12,7 +12,7 @@ from functools import partial
 from typing import Any
 
 from jitterlab.sharing import arguments, patterns
-from jitterlab.sharing.patterns import COMMAND_LINE, Kind, Pattern, is_ordinary, is_private
+from jitterlab.sharing.patterns import COMMAND_LINE, Pattern, Private, is_ordinary, is_private
 from jitterlab.store.proofs import REMOVED_ARGUMENTS
 
 _VERSIONS = ("versions", "kernel")
@@ -22,21 +22,21 @@ _DISTINCT = 8
 _SHORT = 2000
 
 
-class Survey:
+class FirstPass:
     """The first pass."""
 
     def __init__(self) -> None:
-        self.names: dict[str, Kind] = {}
+        self.names: dict[str, Private] = {}
         self.cmdlines: set[str] = set()
         self.studied: set[str] = set()
         """The boot arguments that an experiment set."""
         self._seen: set[str] = set()
 
-    def add(self, kind: Kind, name: str) -> None:
+    def add(self, kind: Private, name: str) -> None:
         if not is_private(name) or patterns.is_address(name):
             return
         self.names.setdefault(name, kind)
-        if kind is Kind.host:
+        if kind is Private.host:
             self.names.setdefault(re.split(r"[.:]", name)[0], kind)
 
     def text(self, text: str) -> None:
@@ -56,7 +56,7 @@ class Survey:
                 if name.startswith("cmdline."):
                     self.studied.add(arguments.name_of(name.removeprefix("cmdline.")))
                 if key == "hosts":  # As in an inventory.
-                    self.add(Kind.host, name)
+                    self.add(Private.host, name)
                 self.text(name)
                 self.tree(item, name)
         elif isinstance(value, list):
@@ -78,33 +78,33 @@ class Survey:
         for word in arguments.sort_out(cmdline, ())[1].get(REMOVED_ARGUMENTS.host, []):
             name, value = arguments.name_of(word), word.rpartition("=")[2]
             if name == "ip":  # Its fifth field is the host's name.
-                self.add(Kind.host, "".join(value.split(":")[4:5]))
+                self.add(Private.host, "".join(value.split(":")[4:5]))
             elif len(value) >= _DISTINCT and not value.startswith("/dev/"):
-                self.add(Kind.host if name.endswith("hostname") else Kind.serial, value)
+                self.add(Private.host if name.endswith("hostname") else Private.serial, value)
 
 
 class Scrubber:
     """The second pass. ``tag`` keeps its stand-ins apart from those of other bundles."""
 
-    def __init__(self, survey: Survey, tag: str) -> None:
-        self.removed: dict[Kind, set[str]] = defaultdict(set)
+    def __init__(self, survey: FirstPass, tag: str) -> None:
+        self.removed: dict[Private, set[str]] = defaultdict(set)
         self.ordinary = {name for name in survey.names if is_private(name) and is_ordinary(name)}
         """These are replaced only where a key or a label marks them."""
         self._tag, self._studied = tag, survey.studied
-        self._stand_ins: dict[str, tuple[Kind, str]] = {}
-        self._counts = Counter[Kind]()
+        self._stand_ins: dict[str, tuple[Private, str]] = {}
+        self._counts = Counter[Private]()
         self._renamed: dict[str, str] = {}
         self._done: dict[tuple[str, bool], str] = {}
         names = {name: kind for name, kind in survey.names.items() if is_private(name)}
         for name in sorted(names, key=_natural):  # Tables keep the order of their rows.
             self._allot(names[name], name)
-        named = {name for name, kind in names.items() if kind is Kind.word}
+        named = {name for name, kind in names.items() if kind is Private.word}
         self.ordinary -= named
         sought = names.keys() - self.ordinary
         self._cmdlines = {line for line in survey.cmdlines if " " in line and self._removes(line)}
         for word in sorted(word for line in survey.cmdlines for word in self._removes(line)):
             if "=" in word and len(word) > _DISTINCT and word not in sought:
-                self._allot(Kind.arguments, word)
+                self._allot(Private.arguments, word)
                 sought.add(word)
         self._spelling = {name.lower(): name for name in sorted(sought)}
         self._names = _any_of(sought)
@@ -113,7 +113,7 @@ class Scrubber:
         """Replace a whole string wherever it is a value or a file's name."""
         self._renamed[old] = new
 
-    def stand_in(self, kind: Kind, value: str) -> str:
+    def stand_in(self, kind: Private, value: str) -> str:
         if not is_private(value):
             return value
         kind, stand_in = self._allot(kind, value)
@@ -146,15 +146,15 @@ class Scrubber:
         kept, removed = arguments.sort_out(cmdline, self._studied)
         words = [self._values(word, False) for word in kept]
         for group, own in sorted(removed.items()):
-            self.removed[Kind.arguments].update(own)
-            _, stand_in = self._allot(Kind.arguments, f"{group} {sorted(set(own))}")
+            self.removed[Private.arguments].update(own)
+            _, stand_in = self._allot(Private.arguments, f"{group} {sorted(set(own))}")
             words.append(f"{group}={stand_in}")
         return cmdline if words == kept else " ".join(words)
 
     def _removes(self, cmdline: str) -> list[str]:
         return [w for own in arguments.sort_out(cmdline, self._studied)[1].values() for w in own]
 
-    def _allot(self, kind: Kind, value: str) -> tuple[Kind, str]:
+    def _allot(self, kind: Private, value: str) -> tuple[Private, str]:
         if value not in self._stand_ins:
             self._counts[kind] += 1
             self._stand_ins[value] = kind, f"{kind.name}-{self._tag}-{self._counts[kind]}"
@@ -180,7 +180,7 @@ class Scrubber:
     def _name(self, match: re.Match[str]) -> str:
         found = match[0]
         name = found if found in self._stand_ins else self._spelling.get(found.lower(), found)
-        return self.stand_in(Kind.word, name)
+        return self.stand_in(Private.word, name)
 
     def _marked(self, pattern: Pattern, match: re.Match[str]) -> str:
         if not pattern.accepts(match[1]):
@@ -205,12 +205,12 @@ def _keyed(items: list[Any], key: str) -> Iterator[tuple[Any, str]]:
         yield item, flag if is_value else "" if key == "cmdline" else key
 
 
-def _kind_of_field(key: str, value: object) -> Kind | None:
+def _kind_of_field(key: str, value: object) -> Private | None:
     kind = patterns.kind_of_key(key)
     if isinstance(value, str):
         is_address = patterns.is_address(value) or re.fullmatch(r"(\w\w:){5}\w\w", value)
-        return Kind.address if kind and is_address else kind
-    return kind if kind is Kind.serial and type(value) is int else None
+        return Private.address if kind and is_address else kind
+    return kind if kind is Private.serial and type(value) is int else None
 
 
 def _any_of(names: Iterable[str]) -> re.Pattern[str]:

@@ -13,7 +13,7 @@ import numpy as np
 
 from jitterlab.common.remarks import Flag
 from jitterlab.common.units import SECOND_NS, format_duration
-from jitterlab.store.logged import Ints, Loop, Rows, Splitter, survey
+from jitterlab.store.logged import Ints, LoggedLoop, LoggedRows, Splitter, survey
 from jitterlab.store.measurements import Chunk, Measurements, Outcome, Samples
 from jitterlab.store.record import RunRecord
 
@@ -70,7 +70,7 @@ class Pace:
     tick_ns: int = 0
     makes_up: bool = False  # It runs late cycles back to back, and logs how late each one was.
 
-    def missing_between(self, rows: Rows) -> Ints:
+    def missing_between(self, rows: LoggedRows) -> Ints:
         apart = np.diff(rows.place)
         cycles = apart
         if self.numbered and rows.seq is not None:
@@ -157,7 +157,7 @@ def reckon(data: Measurements, schedule: Schedule, record: RunRecord) -> Account
     return account
 
 
-def _period_by_times(loop: Loop, schedule: Schedule, is_busiest: bool) -> float:
+def _period_by_times(loop: LoggedLoop, schedule: Schedule, is_busiest: bool) -> float:
     """The stated period, unless the loop plainly has another. 0 if its times tell nothing."""
     planned, usual = schedule.period_ns, loop.usual_step_ns
     if not planned or loop.spanned_rows > _SURPLUS * (loop.span_ns + loop.tick_ns) / planned + 2:
@@ -168,7 +168,7 @@ def _period_by_times(loop: Loop, schedule: Schedule, is_busiest: bool) -> float:
     return planned
 
 
-def _by_times(loop: Loop, pace: Pace, schedule: Schedule) -> tuple[int, int]:
+def _by_times(loop: LoggedLoop, pace: Pace, schedule: Schedule) -> tuple[int, int]:
     """The cycles that its span lacks, and those before its first row and after its last."""
     period_ns = pace.period_ns
     pace.tick_ns = loop.tick_ns
@@ -187,7 +187,7 @@ def _by_times(loop: Loop, pace: Pace, schedule: Schedule) -> tuple[int, int]:
     return inside, round(short_ns / period_ns) if is_short else 0
 
 
-def _by_rows(loop: Loop, schedule: Schedule, account: Account) -> int:
+def _by_rows(loop: LoggedLoop, schedule: Schedule, account: Account) -> int:
     """The cycles that were due, less those that it logged or numbered."""
     period_ns, ran_ns = schedule.period_ns, schedule.ran_ns
     cycles = loop.rows + loop.unlisted

@@ -13,7 +13,7 @@ from jitterlab.store.bundles import is_archive, locate
 from jitterlab.store.campaign import CAMPAIGN_NAME
 from jitterlab.store.consistency import data_files
 from jitterlab.store.copies import fingerprints, originals_of
-from jitterlab.store.ledger import Entry, Ledger, read_ledger
+from jitterlab.store.ledger import Ledger, LedgerEntry, read_ledger
 from jitterlab.store.record import RECORD_NAME, read_record, visible_folders
 from jitterlab.store.recordfile import is_probe_file
 from jitterlab.store.responderlog import logs_among, refuse_unjoined
@@ -74,13 +74,13 @@ class _Search:
         """A run that was named by itself is still held to its campaign's plan."""
         record, place = read_record(folder), folder.resolve()
         if record.cell is None and not (place.parent / CAMPAIGN_NAME).exists():
-            return open_run(Entry(folder, record))
+            return open_run(LedgerEntry(folder, record))
         ledger = self._ledger(place.parent)
         for entry in ledger.entries:
             if place.name in [stored.folder.name for stored in (entry, *entry.copies)]:
                 run = open_run(entry, ledger)
                 return replace(run, path=folder) if entry.folder.name == place.name else run
-        return open_run(Entry(folder, record))
+        return open_run(LedgerEntry(folder, record))
 
     def _campaigns(self, path: Path) -> list[Run]:
         folders = [path, *visible_folders(path), *visible_folders(path / "raw")]

@@ -55,7 +55,7 @@ class Discarded(NamedTuple):
     reason: str
     is_fault: bool
     """Whether the cause may be the system's own. The user's own stop is not."""
-    entry: Entry | None = None
+    entry: LedgerEntry | None = None
     """None if its folder is gone."""
 
     @property
@@ -66,13 +66,13 @@ class Discarded(NamedTuple):
 
 
 @dataclass(eq=False)
-class Entry:
+class LedgerEntry:
     """One stored run."""
 
     folder: Path
     record: RunRecord
     plan: Mapping[str, Any] | None = None
-    copies: list[Entry] = field(default_factory=list)
+    copies: list[LedgerEntry] = field(default_factory=list)
 
     @cached_property
     def problems(self) -> list[str]:
@@ -108,10 +108,10 @@ class SlotState:
     cell: str
     factors: Mapping[str, Any]
     repeat: int
-    entries: list[Entry]
+    entries: list[LedgerEntry]
 
     @property
-    def latest(self) -> Entry | None:
+    def latest(self) -> LedgerEntry | None:
         """The valid run, or else the latest attempt."""
         return max(
             self.entries, key=lambda e: (e.status == "valid", e.record.started or ""), default=None
@@ -132,7 +132,7 @@ class SlotState:
 class Ledger:
     folder: Path
     plan: Mapping[str, Any] | None
-    entries: list[Entry]
+    entries: list[LedgerEntry]
     """Each measurement once."""
     unread: dict[Path, InputError | None] = field(default_factory=dict)
     """The folders of runs whose record is damaged, with the error, or lost."""
@@ -168,7 +168,7 @@ class Ledger:
         return None if self.shared else record.bench, record.cell
 
     @cached_property
-    def cells(self) -> dict[tuple[str | None, str | None], list[Entry]]:
+    def cells(self) -> dict[tuple[str | None, str | None], list[LedgerEntry]]:
         cells = defaultdict(list)
         for entry in self.entries:
             if entry.record.cell is not None:
@@ -241,14 +241,16 @@ def read_ledger(folder: Path, plan: Mapping[str, Any] | None = None) -> Ledger:
             others.append(path)
             continue
         try:
-            entries.append(Entry(path, read_record(path), plan))
+            entries.append(LedgerEntry(path, read_record(path), plan))
         except InputError as error:
             unread[path] = error
     unread |= {path: None for path in others if _was_a_run(path, bool(plan or entries))}
     return Ledger(folder, plan, _without_copies(entries), unread, _waiting(folder))
 
 
-def cell_objections(entries: Sequence[Entry], accept_discarded: bool = False) -> list[Objection]:
+def cell_objections(
+    entries: Sequence[LedgerEntry], accept_discarded: bool = False
+) -> list[Objection]:
     """The objections that one cell's stored runs raise, apart from those of each record."""
     valid = [entry.record for entry in entries if entry.record.status == "valid"]
     done = {record.repeat for record in valid}
@@ -274,7 +276,7 @@ def cell_objections(entries: Sequence[Entry], accept_discarded: bool = False) ->
     return found
 
 
-def inconsistencies(entries: Iterable[Entry]) -> list[Objection]:
+def inconsistencies(entries: Iterable[LedgerEntry]) -> list[Objection]:
     return [
         Objection("inconsistent", f"{entry.folder.name}: {'; '.join(entry.problems)}")
         for entry in entries
@@ -288,7 +290,7 @@ def discarded_objection(attempts: Sequence[Discarded]) -> Objection:
     return Objection("discarded", f"{text}; if it is not, give --accept-discarded")
 
 
-def discarded_among(entries: Sequence[Entry]) -> list[Discarded]:
+def discarded_among(entries: Sequence[LedgerEntry]) -> list[Discarded]:
     """The attempts of one cell that began, and that a retry has replaced."""
     done = {entry.record.repeat for entry in entries if entry.record.status == "valid"}
     found = [
@@ -307,7 +309,7 @@ def some(names: Sequence[str]) -> str:
     return ", ".join(names[:_NAMED]) + more
 
 
-def _without_copies(entries: list[Entry]) -> list[Entry]:
+def _without_copies(entries: list[LedgerEntry]) -> list[LedgerEntry]:
     unrenamed_first = sorted(entries, key=lambda entry: entry.folder.name != entry.record.run)
     originals = originals_of(unrenamed_first, lambda e: [repr(e.record), *fingerprints(e.record)])
     for copy, original in originals.items():

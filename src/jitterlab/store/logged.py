@@ -16,7 +16,7 @@ _STEPS_KEPT = 100_000
 
 
 @dataclass
-class Rows:
+class LoggedRows:
     """Consecutive rows of one loop that have a value. ``place`` counts the others too."""
 
     place: Ints
@@ -33,7 +33,7 @@ class Splitter:
         self.empty_rows: dict[int, int] = defaultdict(int)
         self._last: dict[int, list[Ints | None]] = {}
 
-    def split(self, chunk: Chunk) -> Iterator[tuple[int, Ints, Rows]]:
+    def split(self, chunk: Chunk) -> Iterator[tuple[int, Ints, LoggedRows]]:
         """Yields a thread, where in the chunk each of its steps ends, and its rows."""
         values = np.asarray(chunk.value_ns, np.int64)
         outcome = np.broadcast_to(1 if chunk.outcome is None else chunk.outcome, len(values))
@@ -55,10 +55,10 @@ class Splitter:
                 pairs = zip(before, columns, strict=True)
                 columns = [None if new is None else np.r_[old, new] for old, new in pairs]
             self._last[thread] = [None if column is None else column[-1:] for column in columns]
-            yield thread, at if before else at[1:], Rows(*columns)  # type: ignore[arg-type]
+            yield thread, at if before else at[1:], LoggedRows(*columns)  # type: ignore[arg-type]
 
 
-class Loop:
+class LoggedLoop:
     """One thread of a log."""
 
     def __init__(self, rows: int = 0) -> None:
@@ -89,7 +89,7 @@ class Loop:
         """The resolution of a clock that is too coarse to tell some of its rows apart."""
         return 0 if self.steps_ns.all() else int(np.gcd.reduce(self.steps_ns))
 
-    def add(self, rows: Rows, period_ns: int) -> None:
+    def add(self, rows: LoggedRows, period_ns: int) -> None:
         apart = np.diff(rows.place)
         if rows.seq is None or not self.numbered or (np.diff(rows.seq) <= 0).any():
             self.numbered, self.unlisted = False, 0
@@ -110,7 +110,7 @@ class Loop:
             self.overslept_at_most = self.overslept
 
 
-def survey(data: Measurements, period_ns: int) -> dict[int, Loop]:
+def survey(data: Measurements, period_ns: int) -> dict[int, LoggedLoop]:
     """Each thread's loop; none if a tool does not say how many samples it took."""
     if isinstance(data, Samples):
         return _of_samples(data.chunks, period_ns)
@@ -119,8 +119,8 @@ def survey(data: Measurements, period_ns: int) -> dict[int, Loop]:
     return _of_figures(data.figures, {}, 0, period_ns)
 
 
-def _of_samples(chunks: Iterable[Chunk], period_ns: int) -> dict[int, Loop]:
-    splitter, loops = Splitter(), defaultdict[int, Loop](Loop)
+def _of_samples(chunks: Iterable[Chunk], period_ns: int) -> dict[int, LoggedLoop]:
+    splitter, loops = Splitter(), defaultdict[int, LoggedLoop](LoggedLoop)
     for chunk in chunks:
         for thread, _, rows in splitter.split(chunk):
             loops[thread].add(rows, period_ns)
@@ -133,7 +133,7 @@ def _of_samples(chunks: Iterable[Chunk], period_ns: int) -> dict[int, Loop]:
 
 def _of_figures(
     figures: Sequence[Figures], bins: Mapping[int, Mapping[int, int]], limit_ns: int, period_ns: int
-) -> dict[int, Loop]:
+) -> dict[int, LoggedLoop]:
     said = {entry.thread: entry for entry in figures if entry.thread is not None}
     whole = next((entry for entry in figures if entry.thread is None), Figures())
     threads = sorted({*said, *bins}) or [0]
@@ -143,7 +143,7 @@ def _of_figures(
         if entry.count is None and own is None:
             return {}
         binned = sum((own or {}).values())
-        loop = loops[thread] = Loop(entry.count or binned + (entry.overflows or 0))
+        loop = loops[thread] = LoggedLoop(entry.count or binned + (entry.overflows or 0))
         loop.numbered = loop.timed = False
         if period_ns:
             loop.overslept = sum(n * (value // period_ns) for value, n in (own or {}).items())

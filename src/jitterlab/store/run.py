@@ -16,7 +16,7 @@ from jitterlab.common.files import sha256
 from jitterlab.common.remarks import Flag, Reason
 from jitterlab.errors import InputError
 from jitterlab.store import cycles, pieces
-from jitterlab.store.ledger import Entry, Ledger
+from jitterlab.store.ledger import Ledger, LedgerEntry
 from jitterlab.store.measurements import Chunk, Figures, Histogram, Outcome, Samples, Summary
 from jitterlab.store.probefile import ProbeFile, open_probe_file
 from jitterlab.store.record import METRICS, PARTS, PARTS_WITHOUT_LOG, RunRecord
@@ -48,7 +48,7 @@ class Run:
     campaign: str | None = None
     plan: Mapping[str, Any] | None = None  # campaign.json, if the whole campaign was opened.
     probe_file: ProbeFile | None = None
-    entry: Entry | None = None  # Its line in the ledger. A probe's file has none.
+    entry: LedgerEntry | None = None  # Its line in the ledger. A probe's file has none.
     ledger: Ledger | None = None  # Its campaign's.
     opened: tuple[Ledger, ...] = ()  # Every campaign that was opened whole, this run's or not.
 
@@ -196,7 +196,7 @@ def _intervals(
     return values, unknown, times[-1:]
 
 
-def open_run(entry: Entry, ledger: Ledger | None = None) -> Run:
+def open_run(entry: LedgerEntry, ledger: Ledger | None = None) -> Run:
     folder, record = entry.folder, entry.record
     if record.data.get("form") not in (None, "samples", "histogram", "summary"):
         raise InputError(f"{folder} holds data of a form that is newer than this jitterlab")

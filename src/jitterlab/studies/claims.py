@@ -11,7 +11,7 @@ import pandas as pd
 
 from jitterlab.analysis.cells import unique
 from jitterlab.studies.parameters import ClaimOptions
-from jitterlab.studies.sheet import Reading, Sheet, UntestableError
+from jitterlab.studies.sheet import Consulted, Sheet, UntestableError
 from jitterlab.studies.statistics import mean_interval
 
 HOLDS, FAILS = "holds", "does not hold"
@@ -47,7 +47,7 @@ class Check:
 
 
 @dataclass(frozen=True)
-class Bench:
+class Equipment:
     """What it takes to test a claim."""
 
     text: str
@@ -59,7 +59,7 @@ class Claim:
     name: str
     text: str
     checks: Sequence[Check] = ()
-    bench: Bench | None = None
+    bench: Equipment | None = None
 
     @property
     def is_variant(self) -> bool:
@@ -100,7 +100,7 @@ def judge(claim: Claim, sheet: Sheet, options: ClaimOptions) -> Assessment:
 
 
 def _find(check: Check, sheet: Sheet, alpha: float, least_repeats: int) -> Finding:
-    reading = sheet.reading = Reading()
+    reading = sheet.reading = Consulted()
     try:
         found = _over_repeats(check, sheet, alpha, least_repeats)
         if reading.maxima and found.repeats:

@@ -39,7 +39,7 @@ class Entry:
 
 
 @dataclass
-class Reading:
+class Consulted:
     """What a sheet has been asked for since ``Sheet.reading`` was last replaced."""
 
     maxima: bool = False
@@ -73,7 +73,7 @@ class Sheet:
         untried: Sequence[Conditions] = (),
     ) -> None:
         self.published, self.doubts, self._untried = published, doubts, untried
-        self.reading = Reading()
+        self.reading = Consulted()
         self.entries = list(entries)
         self._cells = group(self.entries, lambda entry: key_of(entry.conditions))
 

@@ -16,7 +16,7 @@ from jitterlab.cache import cache_folder, tail
 from jitterlab.common.shell import run, tool_path
 from jitterlab.errors import LabError
 from jitterlab.vm import mirror, qemu
-from jitterlab.vm.kinds import SUITES, Recipe, scripts_folder
+from jitterlab.vm.kinds import SUITES, ImageRecipe, scripts_folder
 
 _STEP_TIMEOUT_S = 3600
 
@@ -31,7 +31,11 @@ class Image:
 
 
 def ensure(
-    recipe: Recipe, *, preinstalled: bool, debian_mirror: str | None, say: Callable[[str], None]
+    recipe: ImageRecipe,
+    *,
+    preinstalled: bool,
+    debian_mirror: str | None,
+    say: Callable[[str], None],
 ) -> Image:
     """Build what is not cached yet. Callers that want the same image wait for one another."""
     folder = pack(recipe, debian_mirror, say)
@@ -51,7 +55,7 @@ def ensure(
     return Image(folder, disk, folder / "variables.fd")
 
 
-def pack(recipe: Recipe, debian_mirror: str | None, say: Callable[[str], None]) -> Path:
+def pack(recipe: ImageRecipe, debian_mirror: str | None, say: Callable[[str], None]) -> Path:
     """The steps that boot no guest. Returns the image's folder, which then has ``disk.raw``."""
     folder = cache_folder() / "images" / recipe.key
     root = folder.with_name("roots") / f"{recipe.root_key}.tar"
@@ -84,7 +88,7 @@ def overlay(base: Path, path: Path) -> None:
     run("qemu-img", "create", "-q", "-f", "qcow2", "-b", base, "-F", base.suffix[1:], path)
 
 
-def _bootstrap(recipe: Recipe, draft: Path, debian_mirror: str | None) -> None:
+def _bootstrap(recipe: ImageRecipe, draft: Path, debian_mirror: str | None) -> None:
     suite = SUITES[recipe.release]
     foreign = recipe.scripts("first-stage.sh")
     _step(
@@ -100,7 +104,7 @@ def _bootstrap(recipe: Recipe, draft: Path, debian_mirror: str | None) -> None:
     )
 
 
-def _installing(recipe: Recipe) -> list[str]:
+def _installing(recipe: ImageRecipe) -> list[str]:
     offered = " ".join([*recipe.kind.offered, *recipe.packages])
     return [
         *("--variant=apt", f"--include={','.join(recipe.kind.installed)}"),
@@ -113,7 +117,7 @@ def _installing(recipe: Recipe) -> list[str]:
     ]
 
 
-def _extracting(recipe: Recipe, script: str) -> list[str]:
+def _extracting(recipe: ImageRecipe, script: str) -> list[str]:
     """The controller cannot run another architecture's programs, so it only lays them out."""
     lists = [" ".join(recipe.kind.installed), " ".join([*recipe.kind.offered, *recipe.packages])]
     return [

@@ -76,7 +76,7 @@ KINDS = {
 
 
 @dataclass(frozen=True)
-class Recipe:
+class ImageRecipe:
     """All that decides what an image holds."""
 
     kind: Kind

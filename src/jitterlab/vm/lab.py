@@ -82,8 +82,8 @@ class Options(Model):
         return self
 
     @property
-    def recipe(self) -> kinds.Recipe:
-        return kinds.Recipe(kinds.KINDS[self.kind], self.release, self.packages)
+    def recipe(self) -> kinds.ImageRecipe:
+        return kinds.ImageRecipe(kinds.KINDS[self.kind], self.release, self.packages)
 
 
 def up(

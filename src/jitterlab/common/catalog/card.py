@@ -5,7 +5,7 @@ from __future__ import annotations
 from jitterlab.common.catalog import values
 from jitterlab.common.catalog.entry import Setting
 from jitterlab.common.catalog.network import OFFLOADS, QDISCS
-from jitterlab.common.catalog.values import CPU, CPUS, RATE, Choice, Switch, Time, Whole
+from jitterlab.common.catalog.values import CPU, CPUS, RATE, Choice, OnOff, Time, Whole
 
 # fmt: off
 CARD = (
@@ -20,30 +20,30 @@ CARD = (
             "Their SCHED_FIFO priority. By default `irq_priority`"),
     Setting("other_irq_cpus", "irq", CPUS,
             "Keeps all other interrupts, and new ones, within these"),
-    Setting("irqbalance", "irq", Switch(only=False),
+    Setting("irqbalance", "irq", OnOff(only=False),
             "Stops irqbalance. `irq_cpu` and `other_irq_cpus` imply it"),
 
     Setting("nic.channels", "nic", Whole(1, 4096),
             "Queues. A qdisc that needs three implies at least that"),
     *(Setting(f"nic.coalesce.{name}", "nic", Whole(0, 10**6), "Interrupt coalescing")
       for name in ("rx-usecs", "tx-usecs", "rx-frames", "tx-frames")),
-    *(Setting(f"nic.coalesce.{name}", "nic", Switch(), "Adaptive coalescing")
+    *(Setting(f"nic.coalesce.{name}", "nic", OnOff(), "Adaptive coalescing")
       for name in ("adaptive-rx", "adaptive-tx")),
     *(Setting(f"nic.ring.{name}", "nic", Whole(1, 2**20), "Descriptors in each ring")
       for name in ("rx", "tx")),
-    Setting("nic.pause.autoneg", "nic", Switch(),
+    Setting("nic.pause.autoneg", "nic", OnOff(),
             "Negotiates pause frames. `nic.pause.rx` and `nic.pause.tx` imply false"),
-    Setting("nic.pause.rx", "nic", Switch(), "Obeys pause frames"),
-    Setting("nic.pause.tx", "nic", Switch(), "Sends pause frames"),
-    Setting("nic.eee", "nic", Switch(), "Energy-Efficient Ethernet"),
-    Setting("nic.aspm", "nic", Switch(), "The power saving states of the card's PCIe link"),
-    Setting("nic.napi.threaded", "nic", Switch(),
+    Setting("nic.pause.rx", "nic", OnOff(), "Obeys pause frames"),
+    Setting("nic.pause.tx", "nic", OnOff(), "Sends pause frames"),
+    Setting("nic.eee", "nic", OnOff(), "Energy-Efficient Ethernet"),
+    Setting("nic.aspm", "nic", OnOff(), "The power saving states of the card's PCIe link"),
+    Setting("nic.napi.threaded", "nic", OnOff(),
             "Receives in a kernel thread for each queue, in place of a softirq"),
     Setting("nic.napi.defer_hard_irqs", "nic", Whole(0, 2**31 - 1),
             "Empty polls before the card may interrupt again. It needs `gro_flush_timeout`"),
     Setting("nic.napi.gro_flush_timeout", "nic", Time("0", "1s"),
             "The time between those polls, and so how long a packet may wait"),
-    *(Setting(f"nic.offload.{name}", "nic", Switch(), "An offload, as `ethtool -K` names it")
+    *(Setting(f"nic.offload.{name}", "nic", OnOff(), "An offload, as `ethtool -K` names it")
       for name in OFFLOADS if name != "ntuple"),
     Setting("nic.steering", "nic", Choice("peer", "vlan"),
             "Receives on queue 0 the peer's UDP and TCP, or frames with the probe's VLAN priority. "
@@ -64,7 +64,7 @@ CARD = (
             default="1ms"),
     Setting("qdisc.window", "qdisc", Time("1us", "1s"),
             "How long `taprio` opens the timed class in each cycle", default="250us"),
-    Setting("qdisc.offload", "qdisc", Switch(only=True),
+    Setting("qdisc.offload", "qdisc", OnOff(only=True),
             "Has the card carry out `etf` or `taprio`, by its own clock"),
 )
 # fmt: on

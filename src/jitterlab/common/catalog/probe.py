@@ -8,7 +8,7 @@ from __future__ import annotations
 from typing import Literal, NamedTuple
 
 from jitterlab.common.catalog.transports import CARDS, DEVICES, TRANSPORTS, over
-from jitterlab.common.catalog.values import CPU, Choice, Switch, Time, Value, Whole
+from jitterlab.common.catalog.values import CPU, Choice, OnOff, Time, Value, Whole
 from jitterlab.common.units import NS_PER_UNIT
 
 
@@ -85,7 +85,7 @@ _ENTRIES = (
     Option("cpu", CPU, "Pins the probe", MODES, responder=True, in_profiles=True),
     Option("priority", Whole(0, 99), "SCHED_FIFO priority; 0 is none",
            MODES, responder=True, in_profiles=True),
-    Option("lock_memory", Switch(), "Locks the probe's memory",
+    Option("lock_memory", OnOff(), "Locks the probe's memory",
            _LOOPS, responder=True, idle_in=_COMMAND, in_profiles=True),
     Option("socket_priority", Whole(0, 2**31 - 1), "4 reaches the priority class of every `qdisc`",
            _OURS, _NETWORK, responder=True, in_profiles=True),
@@ -116,7 +116,7 @@ _ENTRIES = (
            _PING, CARDS, needed_in="some cell"),
     Option("command", WORDS, "Your own program. No shell reads it", _COMMAND),
     Option("user", TEXT, "Who runs the command. By default `nobody`", _COMMAND),
-    Option("watch", Switch(), "Times the command from [the kernel's events](watch.md), not its log",
+    Option("watch", OnOff(), "Times the command from [the kernel's events](watch.md), not its log",
            _COMMAND),
     Option("thread", TEXT, "The thread to watch, if the command has several loops", _COMMAND),
     Option("unit", Choice(*NS_PER_UNIT), "The unit of the command's log", _COMMAND),

@@ -12,7 +12,7 @@ from jitterlab.common.catalog.entry import Family, KernelFile, Section, Setting
 from jitterlab.common.catalog.probe import OPTIONS
 from jitterlab.common.catalog.services import SERVICES
 from jitterlab.common.catalog.system import SYSTEM
-from jitterlab.common.catalog.values import CPUS, Choice, Switch, Time, Value
+from jitterlab.common.catalog.values import CPUS, Choice, OnOff, Time, Value
 from jitterlab.common.errors import InputError, brief, unknown_name
 
 Settings = dict[str, Any]
@@ -80,7 +80,7 @@ SETTINGS = {setting.name: setting for setting in (
     Setting("tuned", "sysctl", values.Matching(r"[A-Za-z0-9][\w.-]*", "a TuneD profile's name"),
             "Has TuneD apply [one of its own profiles](export.md#a-tuned-profile-as-a-level)"),
 
-    Setting("shield", "cpuset", Switch(only=True),
+    Setting("shield", "cpuset", OnOff(only=True),
             "Confines systemd's top-level cgroups, and so every login, service and load, to the "
             "housekeeping CPUs"),
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from jitterlab.common.catalog import values
 from jitterlab.common.catalog.entry import Setting
-from jitterlab.common.catalog.values import FREQUENCY, Choice, Switch, Time, Whole
+from jitterlab.common.catalog.values import FREQUENCY, Choice, OnOff, Time, Whole
 
 PER_CPU = {
     "governor": (
@@ -26,7 +26,7 @@ PER_CPU = {
 
 # fmt: off
 SYSTEM = (
-    Setting("power.turbo", "sysctl", Switch(), "Lets CPUs run above their base clock"),
+    Setting("power.turbo", "sysctl", OnOff(), "Lets CPUs run above their base clock"),
     *(Setting(f"power.{name}", "sysctl", *entry) for name, entry in PER_CPU.items()),
     *(Setting(f"power.isolated.{name}", "sysctl", value,
               f"Takes the place of `power.{name}` [on the isolated CPUs](profiles.md#power)")
@@ -43,7 +43,7 @@ SYSTEM = (
 
     Setting("memory.transparent_huge_pages", "sysctl", Choice("always", "madvise", "never"),
             "Where the kernel makes huge pages by itself. RT kernels never do"),
-    Setting("memory.ksm", "sysctl", Switch(),
+    Setting("memory.ksm", "sysctl", OnOff(),
             "Scans for equal pages and merges them. Pages that are merged already stay so"),
 )
 # fmt: on

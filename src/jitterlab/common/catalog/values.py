@@ -41,7 +41,7 @@ class Value:
         return self._convert(value) if self._convert else value
 
 
-class Switch(Value):
+class OnOff(Value):
     """With ``only``, the other position means "as first found"."""
 
     def __init__(self, only: bool | None = None) -> None:

@@ -15,7 +15,7 @@ class BootDiff(TypedDict):
     after: dict[str, object]
 
 
-class Order(TypedDict):
+class InstallOrder(TypedDict):
     """What the packages role is to install."""
 
     installer: Installer | None
@@ -26,7 +26,7 @@ class Order(TypedDict):
     diff: BootDiff
 
 
-class Programs(Order):
+class Programs(InstallOrder):
     missing: list[str]
     """Those that the order does not bring."""
 
@@ -39,7 +39,7 @@ class ProbePlace(TypedDict):
     jobs: int
 
 
-class KernelOrder(Order):
+class KernelOrder(InstallOrder):
     changed: bool
     package_files: list[str]
     upload_dir: str

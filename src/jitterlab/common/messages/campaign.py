@@ -7,13 +7,13 @@ from typing import NamedTuple, TypedDict
 
 from jitterlab.common.messages.boot import Forecast
 from jitterlab.common.messages.runner import News
-from jitterlab.common.messages.tuning import Context, Settings
+from jitterlab.common.messages.tuning import Settings, TuningContext
 
 REPORT_MARK = "jitterlab-report:"
 """Sets a progress report apart from whatever else the login prints."""
 
 
-class Claim(TypedDict):
+class HostClaim(TypedDict):
     """Reserves a host for one campaign. The host keeps it as ``claim.json``."""
 
     campaign: str
@@ -25,7 +25,7 @@ class Claim(TypedDict):
 class Needs(TypedDict):
     """What a campaign will ask of a host."""
 
-    context: Context
+    context: TuningContext
     stages: list[Settings]
     programs: list[str]
     xdp: bool

@@ -8,14 +8,14 @@ RECEIPTS = "/run/jitterlab-export"
 """Where an export's script notes what the kernel made of its writes."""
 
 
-class Step(TypedDict):
+class ExportStep(TypedDict):
     setting: str
     words: list[str]
     """A function of the script's, and its arguments."""
 
 
 class Resolved(TypedDict):
-    steps: list[Step]
+    steps: list[ExportStep]
     cmdline: list[str]
     probe_cpu: int | None
     left_out: dict[str, str]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, Literal, TypedDict
 
 from jitterlab.common.messages.proof import ProbeCounts, Proof
-from jitterlab.common.messages.tuning import Context, Settings
+from jitterlab.common.messages.tuning import Settings, TuningContext
 
 OptionValues = dict[str, Any]
 """The probe's options that apply to one end. The catalog declares their names and types."""
@@ -102,7 +102,7 @@ class RunDescription(TypedDict):
     requested: dict[str, object]
 
 
-class _Task(TypedDict):
+class _RunTask(TypedDict):
     limit_s: float  # After which every program ends on its own timer.
     expected_s: float
     settle_s: float
@@ -114,7 +114,7 @@ class _Task(TypedDict):
     scratch_bytes: int
 
 
-class Task(_Task, total=False):
+class RunTask(_RunTask, total=False):
     """What one host does for one run. The planner leaves ``run`` and ``record`` to the campaign."""
 
     trace: TraceTask
@@ -134,7 +134,7 @@ class _RunnerPlan(TypedDict):
     role: str
     client: str | None  # Its address.
     peers: dict[str, Peer]
-    context: Context
+    context: TuningContext
     as_found: bool
     benches: int
     emulated: bool
@@ -143,7 +143,7 @@ class _RunnerPlan(TypedDict):
     env: dict[str, str]
     patience_s: float
     lifetime_s: float
-    tasks: list[Task]
+    tasks: list[RunTask]
 
 
 class RunnerPlan(_RunnerPlan, total=False):

@@ -15,7 +15,7 @@ State = Literal["applied", "unsupported", "drifted", "reboot-needed"]
 TrialState = Literal["starting", "waiting", "kept", "failed", "rolled-back"]
 
 
-class Context(TypedDict, total=False):
+class TuningContext(TypedDict, total=False):
     """What the inventory says of a host's test link and CPUs."""
 
     interface: str | None
@@ -31,13 +31,13 @@ class Context(TypedDict, total=False):
     rivals: list[str]  # and the tuners that it stops.
 
 
-class Request(TypedDict):
+class TuningRequest(TypedDict):
     """Without a name it stands for the host as first found or, to verify, as provisioned."""
 
     name: str
     settings: Settings
     section: str | None  # The only section that is replaced.
-    context: Context
+    context: TuningContext
 
 
 class _Reading(TypedDict):
@@ -73,7 +73,7 @@ class Preflight(TypedDict):
     changes: list[str]
 
 
-class Outcome(TypedDict, total=False):
+class TuningResult(TypedDict, total=False):
     """Of a change to the live settings. Until a trial is kept there are no readings."""
 
     changed: bool

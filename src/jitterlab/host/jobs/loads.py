@@ -169,7 +169,7 @@ class StressNg(Load):
         """Each stressor's bogo operations."""
         return {work.stressor: work.operations for work in self._work()}
 
-    def _work(self) -> list[stressors.Work]:
+    def _work(self) -> list[stressors.StressorWork]:
         return stressors.work_done(read_text(self.folder / "metrics.yaml") or "")
 
     def under_way(self) -> bool:

@@ -30,7 +30,7 @@ IDLE_SHARE = 0.01
 """Of one CPU. A worker that only waits to be stopped uses less."""
 
 
-class Work(NamedTuple):
+class StressorWork(NamedTuple):
     stressor: str
     operations: int
     cpu_seconds: float
@@ -42,7 +42,7 @@ class Work(NamedTuple):
         return not self.operations and self.cpu_seconds <= IDLE_SHARE * self.seconds
 
 
-def work_done(metrics: str) -> list[Work]:
+def work_done(metrics: str) -> list[StressorWork]:
     """Each stressor's work, from the file that ``--metrics --yaml`` writes."""
     found = []
     for name, lines in re.findall(r"- stressor: (\S+)\n((?: +\w.*\n?)*)", metrics):
@@ -51,7 +51,7 @@ def work_done(metrics: str) -> list[Work]:
             user, system, wall = (
                 float(figures.get(f"{clock}-time", 0)) for clock in ("user", "system", "wall-clock")
             )
-            found.append(Work(name, int(figures["bogo-ops"]), user + system, wall))
+            found.append(StressorWork(name, int(figures["bogo-ops"]), user + system, wall))
     return found
 
 

@@ -12,7 +12,7 @@ import time
 
 from jitterlab.common.errors import LabError
 from jitterlab.common.files import write_json
-from jitterlab.common.messages.campaign import Claim, Listing, Needs, Survey, batches
+from jitterlab.common.messages.campaign import HostClaim, Listing, Needs, Survey, batches
 from jitterlab.common.messages.runner import RunnerPlan
 from jitterlab.common.remarks import STOPPED, Reason
 from jitterlab.common.space import check_room
@@ -39,7 +39,7 @@ def holds(host: Host, campaign: str) -> bool:
 
 def claim(host: Host, campaign: str, campaign_id: str, owner: str) -> None:
     since = time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime())
-    wanted = Claim(campaign=campaign, id=campaign_id, owner=owner, since=since)
+    wanted = HostClaim(campaign=campaign, id=campaign_id, owner=owner, since=since)
     if host.check_mode:
         lock.refuse_if_taken(host.state, wanted)
     else:

@@ -7,7 +7,7 @@ import time
 
 from jitterlab.common.errors import LabError
 from jitterlab.common.messages import ports
-from jitterlab.common.messages.runner import Signal, Task
+from jitterlab.common.messages.runner import RunTask, Signal
 from jitterlab.common.remarks import Reason
 from jitterlab.host import firewall
 from jitterlab.host.jobs.surroundings import StoppedError
@@ -34,7 +34,7 @@ class Follower:
                     if hello["run"] in self.open_tasks:
                         self._take_part(self.open_tasks.pop(hello["run"]), channel, hello["mac"])
 
-    def _take_part(self, task: Task, channel: Channel, client_mac: str) -> None:
+    def _take_part(self, task: RunTask, channel: Channel, client_mac: str) -> None:
         channel.send(Signal(signal="heard"))
         with OpenShare(self.runner, task) as share:
             try:

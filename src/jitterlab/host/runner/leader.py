@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 
 from jitterlab.common.errors import LabError
-from jitterlab.common.messages.runner import News, Signal, Task
+from jitterlab.common.messages.runner import News, RunTask, Signal
 from jitterlab.common.remarks import Reason
 from jitterlab.host.runner.share import OpenShare, Runner
 from jitterlab.host.runner.signals import Channel, LinkError, connect
@@ -42,7 +42,7 @@ class Leader:
         self._dismiss_peers()
         self.reporter.report(finished=True, halt=self.halt)
 
-    def _run_task(self, task: Task) -> None:
+    def _run_task(self, task: RunTask) -> None:
         channels: dict[str, Channel] = {}
         remarks: list[str] = []
         with OpenShare(self.runner, task) as share:

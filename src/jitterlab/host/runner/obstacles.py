@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from jitterlab.common.messages.runner import OptionValues, Rival, RunnerPlan, Task
+from jitterlab.common.messages.runner import OptionValues, Rival, RunnerPlan, RunTask
 from jitterlab.common.messages.tuning import Settings
 from jitterlab.host import toolchain
 from jitterlab.host.api import Host
@@ -14,7 +14,7 @@ from jitterlab.host.tracing import cell as tracing
 from jitterlab.host.tuning import cell as tuning
 
 
-def task_obstacles(host: Host, plan: RunnerPlan, task: Task, settings: Settings) -> list[str]:
+def task_obstacles(host: Host, plan: RunnerPlan, task: RunTask, settings: Settings) -> list[str]:
     probe = task["probe"]
     options = probe["options"] if probe else {}
     placed = {"probe.cpu": options["cpu"]} if "cpu" in options else {}

@@ -15,7 +15,7 @@ from pathlib import Path
 from jitterlab.common.catalog.network import PRIORITY, TIMED_QDISCS
 from jitterlab.common.catalog.transports import CARDS, TRANSPORTS
 from jitterlab.common.messages.runner import OptionValues
-from jitterlab.common.messages.tuning import Context, Settings
+from jitterlab.common.messages.tuning import Settings, TuningContext
 from jitterlab.host import proof, toolchain
 from jitterlab.host.api import Host
 from jitterlab.host.tuning import interrupts, system
@@ -48,7 +48,7 @@ def needs_xdp(options: OptionValues) -> bool:
     return "transport" in options and TRANSPORTS[options["transport"]].feature == "xdp"
 
 
-def card_context(options: OptionValues) -> Context:
+def card_context(options: OptionValues) -> TuningContext:
     """With a card, the probe's interrupts are the card's and not the network interface's."""
     if options.get("transport") not in CARDS:
         steered = options.get("transport") in ("udp", "tcp")

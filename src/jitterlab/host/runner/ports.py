@@ -20,7 +20,7 @@ from pathlib import Path
 
 from jitterlab.common.errors import LabError
 from jitterlab.common.messages.ports import Call, Closed, Port, name
-from jitterlab.common.messages.tuning import Context
+from jitterlab.common.messages.tuning import TuningContext
 from jitterlab.host.api import Host
 from jitterlab.host.tuning import link, system
 
@@ -37,7 +37,7 @@ _KINDS = {"tcp": socket.SOCK_STREAM, "udp": socket.SOCK_DGRAM}
 class _Address:
     """The test address. Where only provisioning will add it, it is borrowed for the trial."""
 
-    def __init__(self, context: Context, may_borrow: bool) -> None:
+    def __init__(self, context: TuningContext, may_borrow: bool) -> None:
         self.text, self._interface = str(context["address"]), context.get("interface")
         self.family = socket.AF_INET6 if ":" in self.text else socket.AF_INET
         prefix = context.get("prefix") or (64 if ":" in self.text else 24)
@@ -64,7 +64,7 @@ class _Address:
             link.Up(self._knob.subject).undo("down")
 
 
-def listen(host: Host, context: Context, may_borrow: bool, ports: list[Port]) -> None:
+def listen(host: Host, context: TuningContext, may_borrow: bool, ports: list[Port]) -> None:
     """Start the process that answers."""
     dismiss(host.state)
     arguments = json.dumps([str(host.state), context, may_borrow, ports])
@@ -96,7 +96,7 @@ def dismiss(state: Path) -> None:
     (state / "ports.fifo").unlink(missing_ok=True)
 
 
-def answer(state: str, context: Context, may_borrow: bool, ports: list[Port]) -> None:
+def answer(state: str, context: TuningContext, may_borrow: bool, ports: list[Port]) -> None:
     """The detached process. Standard output says ``ready``, or why not, and is then closed."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     fifo = Path(state, "ports.fifo")
@@ -153,7 +153,9 @@ def _greet(ready: socket.socket) -> None:
         ready.sendto(_HELLO, origin)
 
 
-def call(context: Context, may_borrow: bool, calls: list[Call], patience_s: float) -> list[Closed]:
+def call(
+    context: TuningContext, may_borrow: bool, calls: list[Call], patience_s: float
+) -> list[Closed]:
     """The ports that do not answer."""
     with contextlib.closing(_Address(context, may_borrow)) as source:
         start = time.monotonic()

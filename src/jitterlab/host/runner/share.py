@@ -12,7 +12,7 @@ from jitterlab.common.boot_id import boot_id
 from jitterlab.common.errors import LabError
 from jitterlab.common.files import read_text, sync_folder
 from jitterlab.common.messages.proof import ProbeCounts, Proof, Snapshot
-from jitterlab.common.messages.runner import JobTask, ProbeTask, RunnerPlan, Share, Task
+from jitterlab.common.messages.runner import JobTask, ProbeTask, RunnerPlan, RunTask, Share
 from jitterlab.common.messages.watch import Watched
 from jitterlab.common.quoting import harmless
 from jitterlab.common.remarks import Flag, Reason, Remark
@@ -55,7 +55,7 @@ class Runner:
 class OpenShare:
     """A share in the making. However its block ends, it is recorded and nothing is left."""
 
-    def __init__(self, runner: Runner, task: Task) -> None:
+    def __init__(self, runner: Runner, task: RunTask) -> None:
         self.runner, self.task = runner, task
         self.context = runner.plan["context"]
         self.settings = task["settings"]

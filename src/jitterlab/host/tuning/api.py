@@ -4,7 +4,13 @@ from __future__ import annotations
 
 from jitterlab.common.catalog.settings import host_wide, section_of
 from jitterlab.common.errors import InputError, LabError
-from jitterlab.common.messages.tuning import Diff, Outcome, Preflight, Request, Verification
+from jitterlab.common.messages.tuning import (
+    Diff,
+    Preflight,
+    TuningRequest,
+    TuningResult,
+    Verification,
+)
 from jitterlab.common.units import SECOND_NS, parse_duration
 from jitterlab.host import rivals, toolchain
 from jitterlab.host.api import Host
@@ -33,7 +39,7 @@ _NEEDS_REBOOT = (
 
 
 def preflight(
-    host: Host, request: Request, allow_reboot: bool, package_files: list[str]
+    host: Host, request: TuningRequest, allow_reboot: bool, package_files: list[str]
 ) -> Preflight:
     """Fire every guard, and say what there is to do. Changes nothing."""
     tools = _missing_tools(request)
@@ -68,7 +74,7 @@ def preflight(
     return found
 
 
-def apply(host: Host, request: Request, rollback_after: str) -> Outcome:
+def apply(host: Host, request: TuningRequest, rollback_after: str) -> TuningResult:
     """Bring the live settings to the request and keep them there, or start a trial of it."""
     tools = _missing_tools(request)
     if tools and not host.check_mode:
@@ -99,12 +105,12 @@ def apply(host: Host, request: Request, rollback_after: str) -> Outcome:
     return outcome
 
 
-def trial_status(host: Host, confirm: bool) -> Outcome:
+def trial_status(host: Host, confirm: bool) -> TuningResult:
     confirm = confirm and not host.check_mode
     if confirm:
         trial.confirm(host)
     note = trial.status(host)
-    outcome: Outcome = {}
+    outcome: TuningResult = {}
     if note["state"] == "kept" and confirm:
         outcome = _persist(host, note["changes"], renewed=True)
     if note["state"] == "failed":
@@ -113,7 +119,7 @@ def trial_status(host: Host, confirm: bool) -> Outcome:
     return outcome
 
 
-def verify(host: Host, request: Request) -> Verification:
+def verify(host: Host, request: TuningRequest) -> Verification:
     """Read the kernel against a profile, by default the one that the host was given."""
     refuse(guards.measuring(host))
     named = StoredProfile(request["name"], request["settings"], request["context"])
@@ -132,7 +138,7 @@ def verify(host: Host, request: Request) -> Verification:
     return {"profile": profile.name, "readings": readings}
 
 
-def _examine(host: Host, request: Request, with_link: bool) -> tuple[StoredProfile, Target]:
+def _examine(host: Host, request: TuningRequest, with_link: bool) -> tuple[StoredProfile, Target]:
     """The profile that the host would have after a request, if no guard refuses it."""
     refuse(guards.measuring(host))
     before = journal.load_profile(host)
@@ -150,7 +156,7 @@ def _examine(host: Host, request: Request, with_link: bool) -> tuple[StoredProfi
     return profile, target
 
 
-def _missing_tools(request: Request) -> list[str]:
+def _missing_tools(request: TuningRequest) -> list[str]:
     sections = set(map(section_of, host_wide(request["settings"])))
     tuned = request["context"].get("interface") and sections & {"nic", "qdisc"}
     return toolchain.missing(["ethtool", "tc"]) if tuned else []
@@ -179,7 +185,7 @@ def _unit_is_stale(host: Host, profile: StoredProfile) -> bool:
     return unit.is_installed()
 
 
-def _persist(host: Host, changes: list[str], renewed: bool) -> Outcome:
+def _persist(host: Host, changes: list[str], renewed: bool) -> TuningResult:
     """Make the stored profile outlast a reboot, and read it back."""
     profile, cautions = journal.load_profile(host), []
     stale = _unit_is_stale(host, profile)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jitterlab.common.catalog.settings import in_section
-from jitterlab.common.messages.tuning import Context, Reading, Settings
+from jitterlab.common.messages.tuning import Reading, Settings, TuningContext
 from jitterlab.host.api import Host
 from jitterlab.host.tuning import cpuset, guards, journal, live, nic, system
 from jitterlab.host.tuning.target import Target
@@ -33,7 +33,7 @@ def provisioned_settings(host: Host) -> Settings:
     return {k: v for k, v in journal.load_profile(host).settings.items() if k != "address"}
 
 
-def obstacles(host: Host, settings: Settings, context: Context) -> list[str]:
+def obstacles(host: Host, settings: Settings, context: TuningContext) -> list[str]:
     """Why this host cannot run a cell with these settings. Changes nothing."""
     target = Target(settings, context)
     if found := guards.obstacles(host, target):
@@ -50,7 +50,7 @@ def obstacles(host: Host, settings: Settings, context: Context) -> list[str]:
 
 
 @contextmanager
-def overridden(host: Host, settings: Settings, context: Context) -> Iterator[None]:
+def overridden(host: Host, settings: Settings, context: TuningContext) -> Iterator[None]:
     """Hold the live settings at exactly ``settings``, then return to the provisioned profile."""
     target = _target(host, settings, context)
     try:
@@ -73,7 +73,7 @@ def renew_threads(host: Host) -> None:
 
 
 def read(
-    host: Host, settings: Settings, context: Context, with_burst: bool = False
+    host: Host, settings: Settings, context: TuningContext, with_burst: bool = False
 ) -> list[Reading]:
     """Each host-wide setting as the live kernel has it. No cell may be measuring ``with_burst``."""
     target = _target(host, settings, context)
@@ -81,7 +81,7 @@ def read(
     return booted + live.read(host, target, with_burst)
 
 
-def placement(host: Host, settings: Settings, context: Context) -> Placement:
+def placement(host: Host, settings: Settings, context: TuningContext) -> Placement:
     target = Target(settings, context)
     shielded = target.get("shield")
     return Placement(
@@ -101,7 +101,7 @@ def _boot_readings(host: Host, target: Target) -> list[Reading]:
     return found + built.readings(target.settings, system.read("/proc/sys/kernel/osrelease") or "")
 
 
-def _target(host: Host, settings: Settings, context: Context) -> Target:
+def _target(host: Host, settings: Settings, context: TuningContext) -> Target:
     """No profile names the test address; one that provisioning added stays."""
     stored = journal.load_profile(host)
     context = {**context, "taken_from": stored.context.get("taken_from", [])}

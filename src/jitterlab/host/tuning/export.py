@@ -11,8 +11,8 @@ from typing import Any
 
 from jitterlab.common.catalog.network import OFFLOADS
 from jitterlab.common.errors import InputError
-from jitterlab.common.messages.export import Resolved, Step
-from jitterlab.common.messages.tuning import Request
+from jitterlab.common.messages.export import ExportStep, Resolved
+from jitterlab.common.messages.tuning import TuningRequest
 from jitterlab.host.tuning import (
     aspm,
     cpus,
@@ -38,7 +38,7 @@ _COALESCE_SHOWN = {"adaptive-rx": "Adaptive RX: ", "adaptive-tx": "Adaptive RX:.
 _PAUSE_SHOWN = {"autoneg": "Autonegotiate", "rx": "RX", "tx": "TX"}
 
 
-def resolve(request: Request) -> Resolved:
+def resolve(request: TuningRequest) -> Resolved:
     target = Target(request["settings"], request["context"])
     if target.interface and not link.exists(target.interface):
         raise InputError(f"the host has no interface '{target.interface}'")
@@ -46,11 +46,13 @@ def resolve(request: Request) -> Resolved:
     if target.probe_cpu is not None:
         found["probe_cpu"] = target.layout.resolve("probe.cpu", target.probe_cpu)[0]
     if target.interface:
-        found["steps"].append(Step(setting="interface", words=["await_card", target.interface]))
+        found["steps"].append(
+            ExportStep(setting="interface", words=["await_card", target.interface])
+        )
     for name, words in [*_of_knobs(target), *_of_threads(target), *_of_interrupts(target)]:
         if isinstance(words, str):
             found["left_out"].setdefault(name, words)
-        elif (step := Step(setting=name, words=list(map(str, words)))) not in found["steps"]:
+        elif (step := ExportStep(setting=name, words=list(map(str, words)))) not in found["steps"]:
             found["steps"].append(step)
     return found
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from jitterlab.common.messages.export import RECEIPTS
 from jitterlab.host.tuning import cpus, ethtool, irq, qdisc, system
-from jitterlab.host.tuning.journal import Entry
+from jitterlab.host.tuning.journal import KnobEntry
 from jitterlab.host.tuning.knob import Want
 
 
@@ -12,7 +12,7 @@ def is_by_tuned() -> bool:
     return system.path(f"{RECEIPTS}/by-tuned").exists()
 
 
-def entry(want: Want) -> Entry | None:
+def entry(want: Want) -> KnobEntry | None:
     """A note starts with the value that was written, and a note of another value does not count."""
     knob = want.knob
     kinds = ((irq.Affinity, "irq"), (qdisc.Qdisc, "qdisc"), (ethtool.Steering, "steer"))
@@ -20,7 +20,7 @@ def entry(want: Want) -> Entry | None:
     written, _, noted = (system.read(f"{RECEIPTS}/{kind}.{knob.subject}") or "").partition("\n")
     if not kind or written != (want.value if kind == "irq" else " ".join(want.value)):
         return None
-    found = Entry(setting=want.setting, value=want.value, saved=None)
+    found = KnobEntry(setting=want.setting, value=want.value, saved=None)
     if noted == "refused":
         found["refused"] = "the kernel refused it"
     elif isinstance(knob, qdisc.Qdisc):

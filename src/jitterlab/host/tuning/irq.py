@@ -141,7 +141,7 @@ def wants(target: Target) -> Iterator[Want]:
 
 
 def _evidence(
-    target: Target, name: str, value: object, ours: survey.Choice | None
+    target: Target, name: str, value: object, ours: survey.ChosenIrqs | None
 ) -> Iterator[Want]:
     if survey.is_needed(target) and not target.burst:
         yield Want(name, Unsurveyed("no burst has been sent yet"), value)
@@ -180,8 +180,8 @@ def _others(target: Target, pinned: list[int]) -> Iterator[Want]:
         yield Want(name, Affinity(str(number)), allowed, best_effort=True)
 
 
-def _probe_interrupts(target: Target) -> survey.Choice | None:
+def _probe_interrupts(target: Target) -> survey.ChosenIrqs | None:
     if "device_interrupts" in target.context:  # The cell measures a card, and not the link.
         numbers = list(target.context["device_interrupts"])
-        return survey.Choice(numbers, "", proven=True) if numbers else None
+        return survey.ChosenIrqs(numbers, "", proven=True) if numbers else None
     return survey.choose(target) if survey.is_needed(target) else None

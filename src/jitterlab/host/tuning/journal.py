@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypedDict
 
 from jitterlab.common import files
 from jitterlab.common.boot_id import boot_id
-from jitterlab.common.messages.tuning import Context, Settings
+from jitterlab.common.messages.tuning import Settings, TuningContext
 from jitterlab.host.api import Host
 from jitterlab.host.tuning.target import Target
 
@@ -33,7 +33,7 @@ class StoredProfile(NamedTuple):
 
     name: str
     settings: Settings
-    context: Context
+    context: TuningContext
 
     @property
     def target(self) -> Target:
@@ -55,13 +55,13 @@ def save_profile(host: Host, profile: StoredProfile) -> None:
         files.write_json(folder(host) / "profile.json", profile._asdict())
 
 
-class _Entry(TypedDict):
+class _KnobEntry(TypedDict):
     setting: str
     value: Any
     saved: Any  # For the undo.
 
 
-class Entry(_Entry, total=False):
+class KnobEntry(_KnobEntry, total=False):
     """A knob that serves a setting with a value. It is written before the knob is turned."""
 
     receipt: Any
@@ -75,7 +75,7 @@ class Journal:
         self._path = folder(host) / "journal.json"
         stored = files.read_json(self._path)
         current = stored and stored["boot_id"] == boot_id()
-        self.entries: dict[str, Entry] = stored["entries"] if current else {}
+        self.entries: dict[str, KnobEntry] = stored["entries"] if current else {}
 
     def save(self) -> None:
         if self.entries:

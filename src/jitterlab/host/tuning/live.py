@@ -27,7 +27,7 @@ from jitterlab.host.tuning import (
     threads,
     tuned,
 )
-from jitterlab.host.tuning.journal import Entry, Journal
+from jitterlab.host.tuning.journal import Journal, KnobEntry
 from jitterlab.host.tuning.knob import File, Knob, Unsupported, Want
 from jitterlab.host.tuning.target import Target
 
@@ -158,7 +158,7 @@ def _undo(journal: Journal, keys: list[str]) -> list[str]:
     return undone
 
 
-def _put_back(knob: Knob, entry: Entry) -> None:
+def _put_back(knob: Knob, entry: KnobEntry) -> None:
     """A refusal counts only if we turned the knob, and it is still there."""
     try:
         knob.undo(entry["saved"])
@@ -170,7 +170,7 @@ def _put_back(knob: Knob, entry: Entry) -> None:
                 raise LabError(f"{refusal}; {remedy}") from None
 
 
-def _interface_is_gone(key: str, entry: Entry) -> bool:
+def _interface_is_gone(key: str, entry: KnobEntry) -> bool:
     on_link = section_of(entry["setting"]) in ("nic", "qdisc")
     knob = Knob.from_key(key)  # A file's subject is its path, and it tells by itself.
     return on_link and not isinstance(knob, File) and not link.exists(knob.subject)
@@ -181,7 +181,7 @@ def _turn(journal: Journal, wanted: list[Want]) -> list[str]:
     for want in wanted:
         if want.knob.key not in journal.entries:
             with suppress(Unsupported):
-                entry = Entry(setting=want.setting, value=want.value, saved=want.knob.save())
+                entry = KnobEntry(setting=want.setting, value=want.value, saved=want.knob.save())
                 journal.entries[want.knob.key] = entry
     if len(journal.entries) > known:
         journal.save()
@@ -199,14 +199,14 @@ def _turn(journal: Journal, wanted: list[Want]) -> list[str]:
     return changed
 
 
-def _is_as_found(knob: Knob, entry: Entry) -> bool:
+def _is_as_found(knob: Knob, entry: KnobEntry) -> bool:
     """A driver that refuses a value may have taken the nearest one."""
     with suppress(Unsupported):
         return bool(knob.save() == entry["saved"])
     return True
 
 
-def _write(want: Want, entry: Entry) -> None:
+def _write(want: Want, entry: KnobEntry) -> None:
     try:
         entry["receipt"] = want.knob.write(want.value)
         if not want.knob.holds(want.value, entry["receipt"]):
@@ -223,7 +223,7 @@ class _Finding(NamedTuple):
     reason: str = ""
 
 
-def _check(journal: Journal, want: Want, otherwise: Entry | None = None) -> _Finding:
+def _check(journal: Journal, want: Want, otherwise: KnobEntry | None = None) -> _Finding:
     entry = journal.entries.get(want.knob.key, otherwise)
     entry = entry if entry and entry["value"] == want.value else None
     try:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from jitterlab.common.catalog.settings import host_wide, section_of
 from jitterlab.common.errors import InputError
-from jitterlab.common.messages.tuning import Context, Request, Settings
+from jitterlab.common.messages.tuning import Settings, TuningContext, TuningRequest
 from jitterlab.host import rivals
 from jitterlab.host.tuning import link, managers, system, trial
 from jitterlab.host.tuning.journal import AS_FOUND, StoredProfile
@@ -12,12 +12,12 @@ from jitterlab.host.tuning.journal import AS_FOUND, StoredProfile
 _OF_THE_CARD = ("irq_cpu", "irq_priority", "napi_cpu", "napi_priority")
 
 
-def required(request: Request) -> list[str]:
+def required(request: TuningRequest) -> list[str]:
     """The settings of which the host must take at least one. A whole profile has none such."""
     return list(host_wide(request["settings"])) if request["section"] else []
 
 
-def after(before: StoredProfile, request: Request) -> tuple[Settings, Context]:
+def after(before: StoredProfile, request: TuningRequest) -> tuple[Settings, TuningContext]:
     """The sections that are kept also keep their link."""
     section, context = request["section"], request["context"].copy()
     kept = {k: v for k, v in before.settings.items() if section and section_of(k) != section}
@@ -42,7 +42,7 @@ def after(before: StoredProfile, request: Request) -> tuple[Settings, Context]:
 
 
 def to_store(
-    before: StoredProfile, request: Request, settings: Settings, context: Context
+    before: StoredProfile, request: TuningRequest, settings: Settings, context: TuningContext
 ) -> StoredProfile:
     if request["section"] in (None, "nic") and (address := _address_to_add(before, context)):
         settings = {**settings, "address": address}
@@ -75,7 +75,7 @@ def _on_link(settings: Settings) -> list[str]:
     ]
 
 
-def _address_to_add(before: StoredProfile, context: Context) -> str | None:
+def _address_to_add(before: StoredProfile, context: TuningContext) -> str | None:
     """The test address, unless the host's own network configuration provides it."""
     interface, address = context.get("interface"), context.get("address")
     if not interface or not address:

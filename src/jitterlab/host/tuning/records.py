@@ -7,13 +7,13 @@ from contextlib import suppress
 
 from jitterlab.common import files, shell
 from jitterlab.common.errors import InputError
-from jitterlab.common.messages.tuning import Outcome
+from jitterlab.common.messages.tuning import TuningResult
 from jitterlab.host import lock, package_locks
 from jitterlab.host.api import Host
 from jitterlab.host.tuning import guards, journal, system
 
 
-def note_packages(host: Host, packages: list[str]) -> Outcome:
+def note_packages(host: Host, packages: list[str]) -> TuningResult:
     before = _noted(host)
     after = sorted({*before, *packages})
     if after != before and not host.check_mode:
@@ -21,7 +21,7 @@ def note_packages(host: Host, packages: list[str]) -> Outcome:
     return _outcome(before, after)
 
 
-def remove(host: Host) -> Outcome:
+def remove(host: Host) -> TuningResult:
     """Results that wait to be collected stay."""
     packages = _noted(host)
     guards.refuse(guards.measuring(host))
@@ -48,7 +48,7 @@ def _noted(host: Host) -> list[str]:
     return files.read_json(journal.folder(host) / "packages.json") or []
 
 
-def _outcome(before: list[str], after: list[str]) -> Outcome:
+def _outcome(before: list[str], after: list[str]) -> TuningResult:
     return {
         "changed": before != after,
         "diff": {"before": {"packages": " ".join(before)}, "after": {"packages": " ".join(after)}},

@@ -19,7 +19,7 @@ from jitterlab.host.tuning.journal import Journal, folder
 from jitterlab.host.tuning.target import Target
 
 
-class Choice(NamedTuple):
+class ChosenIrqs(NamedTuple):
     numbers: list[int]
     why: str
     proven: bool
@@ -89,23 +89,23 @@ def forget(host: Host) -> None:
     _path(host).unlink(missing_ok=True)
 
 
-def choose(target: Target) -> Choice:
+def choose(target: Target) -> ChosenIrqs:
     """The probe's interrupts. Whatever is in doubt is among them."""
     interface, shown = str(target.interface), target.burst or burst.UNSENT
     queues = interrupts.of_interface(interface)
     raised = f"a burst raised IRQ {', '.join(map(str, shown.carriers))}"
     if not (doubt := _doubt(target, shown)):
         first = [number for number, queue in queues.items() if queue == qdisc.PRIORITY_QUEUE]
-        return Choice(sorted({*shown.carriers, *first}), raised, proven=True)
+        return ChosenIrqs(sorted({*shown.carriers, *first}), raised, proven=True)
     numbers = sorted({*queues, *shown.carriers})
     if numbers and not shown.answered and interrupts.only_send(numbers):
-        return Choice(numbers, "none is known to receive, and no peer answered", proven=False)
+        return ChosenIrqs(numbers, "none is known to receive, and no peer answered", proven=False)
     if shown.carriers:
-        return Choice(numbers, f"{raised}; all of the card's count, as {doubt}", proven=True)
+        return ChosenIrqs(numbers, f"{raised}; all of the card's count, as {doubt}", proven=True)
     if shown.stirred or (queues and queues.keys() <= interrupts.owned(interface)):
-        return Choice(numbers, f"all of the card's count, as {doubt}", proven=True)
+        return ChosenIrqs(numbers, f"all of the card's count, as {doubt}", proven=True)
     why = "no burst could be sent" if shown == burst.UNSENT else "a burst raised none"
-    return Choice(numbers, why, proven=False)
+    return ChosenIrqs(numbers, why, proven=False)
 
 
 def _doubt(target: Target, shown: Burst) -> str | None:

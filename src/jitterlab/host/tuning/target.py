@@ -7,13 +7,15 @@ from functools import cached_property
 from typing import Any
 
 from jitterlab.common.catalog.settings import host_wide
-from jitterlab.common.messages.tuning import Context
+from jitterlab.common.messages.tuning import TuningContext
 from jitterlab.host.tuning import cpus
 from jitterlab.host.tuning.burst import Burst
 
 
 class Target:
-    def __init__(self, settings: Mapping[str, Any], context: Context, stored: bool = False) -> None:
+    def __init__(
+        self, settings: Mapping[str, Any], context: TuningContext, stored: bool = False
+    ) -> None:
         self.stored = stored
         """A host can always return to what it has, even with a name that is now found misspelt."""
         self.settings = host_wide(settings)

@@ -19,19 +19,19 @@ from jitterlab.common import files
 from jitterlab.common.boot_id import boot_id
 from jitterlab.common.catalog.settings import section_of
 from jitterlab.common.errors import LabError
-from jitterlab.common.messages.tuning import Context, Settings, TrialState
+from jitterlab.common.messages.tuning import Settings, TrialState, TuningContext
 from jitterlab.host.api import Host
 from jitterlab.host.tuning import guards, journal, live, system, unit
 
 _REPLY_LEAVES_WITHIN_S = 2
 
 
-class Note(TypedDict, total=False):
+class TrialNote(TypedDict, total=False):
     """``trial.json``: first what to try, then how it ended."""
 
     state: TrialState
     boot_id: str
-    profile: tuple[str, Settings, Context]
+    profile: tuple[str, Settings, TuningContext]
     required: list[str]
     seconds: float
     changes: list[str]
@@ -78,7 +78,7 @@ def _devices_towards(client: str) -> set[str]:
 
 
 def start(host: Host, profile: journal.StoredProfile, seconds: float, required: list[str]) -> None:
-    _note(host, Note(state="starting", profile=profile, seconds=seconds, required=required))
+    _note(host, TrialNote(state="starting", profile=profile, seconds=seconds, required=required))
     argv = unit.command(host, "trial")
     if system.has_systemd():  # logind may end all of a session's processes when it closes.
         system.run("systemd-run", "--collect", f"--working-directory={host.bundle}", *argv)
@@ -94,7 +94,7 @@ def run(host: Host) -> None:
     profile = journal.StoredProfile(*request["profile"])
     time.sleep(_REPLY_LEAVES_WITHIN_S)
     with journal.locked(host):
-        outcome: Note = {"state": "failed", "error": "the change ended unexpectedly"}
+        outcome: TrialNote = {"state": "failed", "error": "the change ended unexpectedly"}
         try:
             changes = live.apply(host, profile.target)
             guards.refuse(guards.futile(host, profile.target, request["required"]))
@@ -133,12 +133,12 @@ def confirm(host: Host) -> None:
         pass
 
 
-def status(host: Host) -> Note:
-    noted: Note | None = files.read_json(journal.folder(host) / "trial.json")
+def status(host: Host) -> TrialNote:
+    noted: TrialNote | None = files.read_json(journal.folder(host) / "trial.json")
     if not noted or noted["boot_id"] != boot_id():
         return {"state": "rolled-back"}  # By the reboot.
     return noted
 
 
-def _note(host: Host, note: Note) -> None:
+def _note(host: Host, note: TrialNote) -> None:
     files.write_json(journal.folder(host) / "trial.json", {**note, "boot_id": boot_id()})

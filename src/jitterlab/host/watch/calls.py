@@ -28,7 +28,7 @@ _ROUNDING_NS = 1000
 _CLOCKS = (time.CLOCK_REALTIME, time.CLOCK_BOOTTIME, time.CLOCK_TAI)
 
 
-class Call(NamedTuple):
+class Syscall(NamedTuple):
     tid: int
     site: Site
     entered_ns: int
@@ -41,7 +41,7 @@ class Call(NamedTuple):
     """The times of the thread's timers that had expired by its return, in order."""
 
 
-class Thread:
+class CallingThread:
     def __init__(self, names: dict[int, str]) -> None:
         self.names = names
         """Of the system calls, on the machine that the thread's program is for."""
@@ -78,7 +78,7 @@ class Thread:
             if len(self._armed) > _MOST_TIMERS:
                 del self._armed[next(iter(self._armed))]
 
-    def leave(self, tid: int, time_ns: int, rest: str) -> Call | None:
+    def leave(self, tid: int, time_ns: int, rest: str) -> Syscall | None:
         site, self.site = self.site, None
         if site is None:
             return None
@@ -86,14 +86,16 @@ class Thread:
         self._interrupted = site if result == _RESTART_BLOCK else None
         due = (t for t in (*self._timers, *self._armed.values()) if t <= time_ns + _ROUNDING_NS)
         timers = tuple(sorted(due))
-        return Call(tid, site, self.entered_ns, time_ns, result, self.slept, self.woken_ns, timers)
+        return Syscall(
+            tid, site, self.entered_ns, time_ns, result, self.slept, self.woken_ns, timers
+        )
 
 
 class Calls:
     """``starter`` is a process that is followed only for the program that it starts."""
 
     def __init__(self, names_for: Callable[[int], dict[int, str]], starter: int | None) -> None:
-        self.threads: dict[int, Thread] = {}
+        self.threads: dict[int, CallingThread] = {}
         self.crash: int | None = None
         """The signal by which the program crashed."""
         self.asked_to_end_ns = 0
@@ -119,7 +121,7 @@ class Calls:
         for thread in self.threads.values():
             thread.site = None
 
-    def take(self, event: Event) -> Call | None:
+    def take(self, event: Event) -> Syscall | None:
         """Returns the call that the event ends."""
         time_ns, tid, name, rest = event
         if tid in self._outsiders:
@@ -128,7 +130,7 @@ class Calls:
         thread = self.threads.get(tid)
         if name == "sys_enter":
             if not thread:
-                thread = self.threads[tid] = Thread(self._names_for(tid))
+                thread = self.threads[tid] = CallingThread(self._names_for(tid))
             number, subject, _ = thread.enter(time_ns, rest)
             if tid in self.own and thread.names.get(number) == "exit_group":
                 self.status = subject & 0xFF
@@ -147,7 +149,7 @@ class Calls:
             self._note(thread, event)
         return None
 
-    def _note(self, thread: Thread, event: Event) -> None:
+    def _note(self, thread: CallingThread, event: Event) -> None:
         time_ns, tid, name, rest = event
         if name == "hrtimer_start" and (timer := _TIMER.match(rest)):
             thread.arm(time_ns, timer[1], timer[2], self._on_our_clock(int(timer[3]), time_ns))

@@ -64,7 +64,7 @@ class ProgramBuffer(capture.Buffer):
             yield b" ".join(stack) + b"\n"
 
 
-class Catcher:
+class StallCatcher:
     """The observer's handle. ``tidy`` is called by the catcher once the observer has gone."""
 
     def __init__(

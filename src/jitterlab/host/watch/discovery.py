@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from jitterlab.common.errors import LabError
 from jitterlab.common.units import format_duration
-from jitterlab.host.watch.calls import Call, Site, Thread
+from jitterlab.host.watch.calls import CallingThread, Site, Syscall
 
 MOST_LOOPS = 16
 LEAST_CYCLES = 16
@@ -24,13 +24,13 @@ _LISTED = 8
 
 class Candidate(NamedTuple):
     tid: int
-    thread: Thread
+    thread: CallingThread
     site: Site
     timed: bool
     """Whether a timer of its own starts each cycle, and not a packet or another thread."""
     period_ns: int
     regular: bool
-    calls: Sequence[Call]
+    calls: Sequence[Syscall]
     label: str = ""
 
     @property
@@ -47,15 +47,15 @@ class Discovery:
 
     def __init__(self, thread: str | None, period_ns: int | None) -> None:
         self.wanted, self.period_ns = thread, period_ns
-        self._calls: dict[tuple[int, Site], list[Call]] = defaultdict(list)
-        self._threads: dict[int, Thread] = {}
+        self._calls: dict[tuple[int, Site], list[Syscall]] = defaultdict(list)
+        self._threads: dict[int, CallingThread] = {}
         self._count = 0
 
     @property
     def is_full(self) -> bool:
         return self._count >= _MOST_CALLS
 
-    def add(self, call: Call, thread: Thread) -> None:
+    def add(self, call: Syscall, thread: CallingThread) -> None:
         self._calls[call.tid, call.site].append(call)
         self._threads[call.tid] = thread
         self._count += 1
@@ -105,7 +105,7 @@ def listed(found: Sequence[Candidate]) -> str:
 
 
 def _examine(
-    tid: int, thread: Thread, site: Site, calls: Sequence[Call]
+    tid: int, thread: CallingThread, site: Site, calls: Sequence[Syscall]
 ) -> tuple[tuple[bool, bool, int], Candidate] | None:
     """A call's rank among its thread's: an exact grid of timers first, then the time asleep."""
     sleeps = [call for call in calls if call.slept]

@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from jitterlab.host.watch.calls import Call
-from jitterlab.host.watch.samples import Samples
+from jitterlab.host.watch.calls import Syscall
+from jitterlab.host.watch.samples import CycleFile
 
 _PASSED_OVER = 0.75
 """An interval of 1.75 periods has left out a slot."""
@@ -39,7 +39,7 @@ class Loop:
     def __init__(
         self,
         rhythm: Rhythm,
-        samples: Samples,
+        samples: CycleFile,
         threshold_ns: int,
         stalled: Callable[[Cycle, int], None],
     ) -> None:
@@ -53,7 +53,7 @@ class Loop:
         self._behind_ns = 0.0
         self._stall_ended_ns = self._stall_ns = 0
 
-    def take(self, call: Call) -> None:
+    def take(self, call: Syscall) -> None:
         """One of the thread's waiting calls. Not each of them begins a cycle, or ends one."""
         due_ns = self._timer_of(call) if self.rhythm.timed else self._arrival_of(call)
         if due_ns or call.slept:
@@ -102,12 +102,12 @@ class Loop:
             self._judge(Cycle(self.samples.seq, due_ns, 0, due_ns, entered_ns, timer_ns), until_ns)
         self.samples.skip(last.due_ns, period_ns, slots)
 
-    def _timer_of(self, call: Call) -> int:
+    def _timer_of(self, call: Syscall) -> int:
         if not self._last:
             return call.timers[-1] if call.timers and call.timers[-1] > self.due_ns else 0
         return next((time_ns for time_ns in call.timers if time_ns > self.due_ns), 0)
 
-    def _arrival_of(self, call: Call) -> int:
+    def _arrival_of(self, call: Syscall) -> int:
         timed_out = call.result == 0 and any(t >= call.entered_ns for t in call.timers)
         if call.result < 0 or timed_out:
             return 0

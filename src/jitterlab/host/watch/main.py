@@ -79,7 +79,7 @@ def _watch(task: WatchTask, state: Path, tidy: Callable[[], None]) -> Watched:
         stack.callback(tidy)
         whole, own, cycles = (tracefs.create_instance(state, end) for end in tracefs.WATCHING)
         buffers = capture.Buffer(whole), catcher.ProgramBuffer(own)
-        saver = catcher.Catcher(*buffers, task["spikes"], tidy)
+        saver = catcher.StallCatcher(*buffers, task["spikes"], tidy)
         saved = []
         stack.callback(lambda: saved.append(saver.finish()))
         stream = stack.enter_context(contextlib.closing(Stream(cycles, task["buffer_kb"])))

@@ -20,7 +20,7 @@ from jitterlab.common.remarks import Flag
 from jitterlab.common.units import SECOND_NS, format_duration
 from jitterlab.host.watch import discovery, program
 from jitterlab.host.watch.calls import Calls
-from jitterlab.host.watch.catcher import Catcher, StallNotice
+from jitterlab.host.watch.catcher import StallCatcher, StallNotice
 from jitterlab.host.watch.discovery import Candidate, Discovery
 from jitterlab.host.watch.stream import Stream
 from jitterlab.host.watch.watched import WatchedThread
@@ -40,7 +40,7 @@ class Observer:
         self,
         task: WatchTask,
         stream: Stream,
-        catcher: Catcher | None,
+        catcher: StallCatcher | None,
         found: Callable[[list[WatchedThread]], None],
     ) -> None:
         self.task, self.stream, self.catcher, self._found = task, stream, catcher, found

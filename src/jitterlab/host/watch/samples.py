@@ -21,7 +21,7 @@ _COLUMNS = ["seq", "scheduled_ns", "sent_ns", "received_ns", "outcome"]
 _BINS = 100_000
 
 
-class Samples:
+class CycleFile:
     """The file ends after ``most_bytes``. The counts and the histogram go on."""
 
     def __init__(self, folder: Path, header: dict[str, Any], most_bytes: float) -> None:

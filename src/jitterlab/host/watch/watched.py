@@ -17,7 +17,7 @@ from jitterlab.host.watch import program
 from jitterlab.host.watch.catcher import StallNotice
 from jitterlab.host.watch.discovery import Candidate
 from jitterlab.host.watch.loop import Cycle, Loop, Rhythm
-from jitterlab.host.watch.samples import Samples
+from jitterlab.host.watch.samples import CycleFile
 
 ALLOWANCE_NS = 250_000_000
 """For a program to start or to end, as for one that writes a log."""
@@ -64,7 +64,7 @@ class WatchedThread:
         leeway = _LEEWAY_STATED if task.get("period_ns") else _LEEWAY_INFERRED
         self.loop = Loop(
             Rhythm(self.period_ns, found.timed, leeway),
-            Samples(folder, header, most_bytes),
+            CycleFile(folder, header, most_bytes),
             self.threshold_ns,
             self._stalled,
         )

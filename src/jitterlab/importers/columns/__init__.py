@@ -12,7 +12,7 @@ from jitterlab.importers.columns import aggregates, clock, histogram, names, seq
 from jitterlab.importers.columns.choice import choose_column, choose_unit
 from jitterlab.importers.columns.layout import find_table
 from jitterlab.importers.columns.numbers import UNIT, NumberReader
-from jitterlab.importers.columns.rows import Block, Table
+from jitterlab.importers.columns.rows import RawTable, RowBlock
 from jitterlab.importers.source import Source
 from jitterlab.store.measurements import Chunk, Outcome, Samples
 
@@ -48,10 +48,12 @@ def latency_columns(source: Source) -> list[str]:
     ]
 
 
-def _chunks(table: Table, index: int, numbers: NumberReader, imported: Imported) -> Iterator[Chunk]:
+def _chunks(
+    table: RawTable, index: int, numbers: NumberReader, imported: Imported
+) -> Iterator[Chunk]:
     times = clock.find(table, index, numbers.decimal, imported.notes)
 
-    def read_rows(block: Block) -> sequence.Rows:
+    def read_rows(block: RowBlock) -> sequence.Rows:
         values = numbers.nanoseconds(block.column(index), block.lines)
         return sequence.Rows(block, values, times.read(block) if times else None)
 

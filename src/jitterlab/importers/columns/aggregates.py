@@ -8,7 +8,7 @@ import numpy as np
 
 from jitterlab.importers.columns import names
 from jitterlab.importers.columns.numbers import UNIT, is_missing, is_number
-from jitterlab.importers.columns.rows import SPACES, Table
+from jitterlab.importers.columns.rows import SPACES, RawTable
 from jitterlab.importers.transcript import clean
 
 _RANK_NAME = re.compile(r"\b(?:percentiles?|perzentile?|quantiles?|pctl|ile)\b|^(?:le|q|p)$")
@@ -23,7 +23,7 @@ _REPLY = re.compile(
 )
 
 
-def refuse(table: Table) -> None:
+def refuse(table: RawTable) -> None:
     """Refuse percentiles, figures per interval and other tools' prose, whatever the column."""
     advice = "not samples; import the samples or the histogram that they were drawn from"
     if _has_column_of_ranks(table) or (len(table.header) > 1 and _has_ranked_rows(table)):
@@ -37,7 +37,7 @@ def refuse(table: Table) -> None:
         )
 
 
-def _has_column_of_ranks(table: Table) -> bool:
+def _has_column_of_ranks(table: RawTable) -> bool:
     latencies = [i for i, name in enumerate(table.header) if names.is_latency(name)]
     is_curve = any(map(table.rises, latencies)) and not _COUNTS & set(table.bare)
     for index, name in enumerate(table.bare):
@@ -50,7 +50,7 @@ def _has_column_of_ranks(table: Table) -> bool:
     return False
 
 
-def _has_ranked_rows(table: Table) -> bool:
+def _has_ranked_rows(table: RawTable) -> bool:
     """Whether the rows are labelled p50 and p99, or 50% and 99%, or just 50 and 99."""
     if _RANK_NAME.search(table.caption.lower()) or len(_RANK.findall(table.caption)) > 1:
         return True
@@ -74,7 +74,7 @@ def _has_ranked_rows(table: Table) -> bool:
     return bool(has_ranks and is_curve and not is_counter)
 
 
-def _is_aggregates(table: Table) -> bool:
+def _is_aggregates(table: RawTable) -> bool:
     """Running figures may stand beside a column that is named as a plain latency."""
     statistics = [name for name in table.header if names.is_statistic(name)]
     latencies = {
@@ -91,7 +91,7 @@ def _is_aggregates(table: Table) -> bool:
     return bool(latencies or len(statistics) > 1 or is_alone) or 2 * labelled > len(table.sample)
 
 
-def _is_prose(table: Table) -> bool:
+def _is_prose(table: RawTable) -> bool:
     """Sentences are prose, unless they speak of a latency: ``cycle 5 latency 52 us``."""
     row = table.sample[len(table.sample) // 2]
     if table.delimiter != SPACES and all(len(cell.split()) < 4 for cell in row):

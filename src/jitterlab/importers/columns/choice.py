@@ -6,12 +6,12 @@ import numpy as np
 
 from jitterlab.errors import unknown_name
 from jitterlab.importers.columns import clock, names
-from jitterlab.importers.columns.rows import Table, cells_of
+from jitterlab.importers.columns.rows import RawTable, cells_of
 
 _ADVICE = "a column of latencies has a name such as rtt_us"
 
 
-def choose_column(table: Table, wanted: str | None) -> int:
+def choose_column(table: RawTable, wanted: str | None) -> int:
     """Return the index of the column asked for, or of the only one that can be meant."""
     caption = cells_of(table.caption, table.delimiter)
     if len(caption) > 1 and any(map(names.is_latency, caption)) and not (wanted or "").isdecimal():
@@ -35,7 +35,7 @@ def choose_column(table: Table, wanted: str | None) -> int:
     return index
 
 
-def _may_be_clock(table: Table, index: int) -> bool:
+def _may_be_clock(table: RawTable, index: int) -> bool:
     """Also one with few rows, coarse ticks or a restart, which does not only rise."""
     name, numbers = table.header[index], table.numbers(index)
     is_clock = numbers.size > 0 and clock.is_clock(table, index)
@@ -45,7 +45,7 @@ def _may_be_clock(table: Table, index: int) -> bool:
     return is_named and not (np.diff(numbers) < 0).any()
 
 
-def _only_latency(table: Table) -> int:
+def _only_latency(table: RawTable) -> int:
     header = {i: name for i, name in enumerate(table.header) if not names.is_statistic(name)}
     found = [i for i, name in header.items() if names.is_latency(name)]
     if len(found) > 1:
@@ -62,7 +62,7 @@ def _only_latency(table: Table) -> int:
     raise table.source.error(f"the column is ambiguous; pass --column with one of: {choices}")
 
 
-def named_column(table: Table, wanted: str) -> int:
+def named_column(table: RawTable, wanted: str) -> int:
     header, words = list(enumerate(table.header)), names.words(wanted)
     found = (
         [i for i, name in header if name and name == wanted]
@@ -80,7 +80,7 @@ def named_column(table: Table, wanted: str) -> int:
     raise table.source.error(f"it has no header; pass --column with a number up to {len(header)}")
 
 
-def choose_unit(table: Table, index: int, given: str | None) -> str | None:
+def choose_unit(table: RawTable, index: int, given: str | None) -> str | None:
     """The unit of the cells that do not state their own."""
     stated = names.unit_of(table.header[index])
     if stated and given and stated != given:

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from jitterlab.common.units import NS_PER_UNIT
 from jitterlab.importers.columns import names
 from jitterlab.importers.columns.numbers import UNKNOWN, Ints, floats, matches
-from jitterlab.importers.columns.rows import Block, Table
+from jitterlab.importers.columns.rows import RawTable, RowBlock
 
 _NAME = re.compile(r"\b(?:date|datum|epoch|unix|mono|monotonic|clock|due|zeit)\b|time$")
 _ARRIVAL = re.compile(r"\b(?:recv|received|rx|end)\b")
@@ -21,7 +21,7 @@ _UNREAD = "A row whose time cannot be read takes that of the row before it."
 _ISO = r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d"
 
 
-def is_clock(table: Table, index: int) -> bool:
+def is_clock(table: RawTable, index: int) -> bool:
     """Whether the column has a clock's name, and no numbers that go up and down."""
     name, steps = table.header[index], np.diff(table.numbers(index))
     is_named = names.is_clock(name) or _NAME.search(table.bare[index])
@@ -29,7 +29,7 @@ def is_clock(table: Table, index: int) -> bool:
     return bool(is_named and is_rising and not names.metric_of(name))
 
 
-def find(table: Table, latency: int, decimal: str | None, notes: list[str]) -> Clock | None:
+def find(table: RawTable, latency: int, decimal: str | None, notes: list[str]) -> Clock | None:
     """The first column of times that can be read. One of arrivals is taken last."""
     dated = [i for i, cell in enumerate(table.sample[0]) if re.match(_ISO, cell)]
     found = [i for i in range(len(table.header)) if i in dated or is_clock(table, i)]
@@ -50,14 +50,14 @@ def find(table: Table, latency: int, decimal: str | None, notes: list[str]) -> C
 
 @dataclass
 class Clock:
-    table: Table
+    table: RawTable
     index: int
     unit: str | None  # None for ISO dates.
     decimal: str
     notes: list[str]
     last_ns: int | None = None
 
-    def read(self, block: Block) -> Ints:
+    def read(self, block: RowBlock) -> Ints:
         times = self.parse(block.column(self.index))
         known = times != UNKNOWN
         if not known.all() and _UNREAD not in self.notes:

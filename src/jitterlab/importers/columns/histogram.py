@@ -14,7 +14,7 @@ from jitterlab.importers.columns import names
 from jitterlab.importers.columns.choice import choose_unit, named_column
 from jitterlab.importers.columns.layout import SAMPLE_ROWS
 from jitterlab.importers.columns.numbers import Ints, NumberReader, floats
-from jitterlab.importers.columns.rows import Table
+from jitterlab.importers.columns.rows import RawTable
 from jitterlab.store.measurements import Histogram
 
 MAX_CELLS = 2_000_000
@@ -42,7 +42,7 @@ class Bins:
     is_cyclictest: bool = False
 
 
-def find_bins(table: Table) -> Bins | None:
+def find_bins(table: RawTable) -> Bins | None:
     """Tell a histogram from samples, and refuse a table that could be either."""
     header = table.header
     used = [i for i in range(len(header)) if any(row[i] for row in table.sample)]
@@ -74,7 +74,7 @@ def find_bins(table: Table) -> Bins | None:
     return None
 
 
-def _is_bare_bins(table: Table, index: int) -> bool:
+def _is_bare_bins(table: RawTable, index: int) -> bool:
     """Whether the only column of numbers rises, and something else about it says histogram."""
     others, numbers = table.bare[:index] + table.bare[index + 1 :], table.numbers(index)
     if not table.rises(index) or names.is_position(table.header[index]):
@@ -87,7 +87,7 @@ def _is_bare_bins(table: Table, index: int) -> bool:
     )
 
 
-def _by_names(table: Table, used: list[int]) -> Bins | None:
+def _by_names(table: RawTable, used: list[int]) -> Bins | None:
     header, bare = table.header, table.bare
     named = [i for i in used if not _COUNT.fullmatch(bare[i]) and not _CPU.fullmatch(bare[i])]
     bins = [i for i in named if _BIN.search(bare[i]) or names.metric_of(header[i])]
@@ -113,14 +113,14 @@ def _by_names(table: Table, used: list[int]) -> Bins | None:
     return Bins(bins[0], counts)
 
 
-def _counts_rows(table: Table, index: int) -> bool:
+def _counts_rows(table: RawTable, index: int) -> bool:
     """Whether a column named ``count`` may just number the rows."""
     values = table.numbers(index)
     is_steady = 2 * (np.diff(values) == 1).sum() >= len(values) - 1 > 0
     return table.bare[index] != "frequency" and (bool(is_steady) or values.tolist() in ([0], [1]))
 
 
-def _holds_counts(table: Table, index: int, bins: int, is_ordered: bool) -> bool:
+def _holds_counts(table: RawTable, index: int, bins: int, is_ordered: bool) -> bool:
     name = table.bare[index]
     is_counter = _counts_rows(table, index) and (index < bins or not is_ordered or name == "n")
     if _CPU.fullmatch(name) or name in ("freq", "frequency"):  # Else its latency, or its speed.
@@ -129,7 +129,7 @@ def _holds_counts(table: Table, index: int, bins: int, is_ordered: bool) -> bool
     return bool(is_named) and not is_counter and not names.unit_of(table.header[index])
 
 
-def _has_shape_of_counts(table: Table, edges: int, others: list[int]) -> bool:
+def _has_shape_of_counts(table: RawTable, edges: int, others: list[int]) -> bool:
     """Whole numbers with a broad peak and a thin tail, where latencies have a floor and spikes."""
     columns = [table.numbers(i) for i in others]
     if any(len(c) < len(table.sample) or not (np.rint(c) == c).all() for c in columns):
@@ -147,7 +147,7 @@ def _has_shape_of_counts(table: Table, edges: int, others: list[int]) -> bool:
     return bool(is_broad or (not tail and counts[peak] >= 1000))
 
 
-def read(table: Table, bins: Bins, options: Options) -> Imported:
+def read(table: RawTable, bins: Bins, options: Options) -> Imported:
     # One CPU's counts are not picked out: a verdict on them would ignore the other CPUs.
     whole = [bins.column, *bins.counts] if len(bins.counts) == 1 else [bins.column]
     if options.column is not None and named_column(table, options.column) not in whole:
@@ -179,7 +179,9 @@ def read(table: Table, bins: Bins, options: Options) -> Imported:
     return imported
 
 
-def _read_rows(table: Table, bins: Bins, options: Options, notes: list[str]) -> tuple[Ints, Ints]:
+def _read_rows(
+    table: RawTable, bins: Bins, options: Options, notes: list[str]
+) -> tuple[Ints, Ints]:
     """Return the bins' lower edges, and each thread's counts."""
     source, label = table.source, table.label(bins.column)
     numbers = NumberReader(source, label, table.delimiter, options.unit, options.decimal)

@@ -10,7 +10,14 @@ import pyarrow as pa
 
 from jitterlab.importers.columns import names
 from jitterlab.importers.columns.numbers import is_missing, is_number
-from jitterlab.importers.columns.rows import SINGLE, SPACES, Bare, Table, cells_of, is_filler
+from jitterlab.importers.columns.rows import (
+    SINGLE,
+    SPACES,
+    RawTable,
+    UnquotedSource,
+    cells_of,
+    is_filler,
+)
 from jitterlab.importers.source import Source
 
 SAMPLE_ROWS = 300
@@ -21,9 +28,9 @@ _VALUE = re.compile(r"(?:^|[\s,])(?:[-+.]?\d|#\w|[-+]?inf(inity)?\b)", re.IGNORE
 Lines = dict[int, str]  # By their numbers.
 
 
-def find_table(source: Source, column: str | None) -> Table:
+def find_table(source: Source, column: str | None) -> RawTable:
     """Cut the first rows at each delimiter, and keep the reading that explains most."""
-    source = Bare(source.path)
+    source = UnquotedSource(source.path)
     texts = next(source.blocks(), (1, ""))[1].split("\n")
     lines = {
         int(n) + 1: texts[n] for n in np.flatnonzero(~is_filler(pa.array(texts)))[:SAMPLE_ROWS]
@@ -51,7 +58,7 @@ def find_table(source: Source, column: str | None) -> Table:
     return table
 
 
-def _merit(table: Table) -> tuple[int, bool, int, float]:
+def _merit(table: RawTable) -> tuple[int, bool, int, float]:
     """Above all, a good reading has a header close to the data."""
     numeric = fmean(bool(is_number(cell)) for row in table.sample for cell in row if cell)
     if not any(table.header):
@@ -59,7 +66,7 @@ def _merit(table: Table) -> tuple[int, bool, int, float]:
     return table.first_line, len(table.header) > 1, len(table.sample), numeric
 
 
-def _cut(source: Source, delimiter: str, lines: Lines, comments: Lines) -> Table | None:
+def _cut(source: Source, delimiter: str, lines: Lines, comments: Lines) -> RawTable | None:
     cells = {line: cells_of(text, delimiter) for line, text in lines.items()}
     sizes = range(1 if delimiter == SINGLE else 2, MAX_COLUMNS + 1)
     rows = {n: row for n, row in cells.items() if len(row) in sizes and any(map(is_number, row))}
@@ -80,7 +87,7 @@ def _cut(source: Source, delimiter: str, lines: Lines, comments: Lines) -> Table
             return None  # Prose with the odd number in it.
     titles = {n: text for n, text in lines.items() if n < first and n != line}
     sample = [row for n, row in rows.items() if n >= first]
-    return Table(source, delimiter, header, first, sample, titles)
+    return RawTable(source, delimiter, header, first, sample, titles)
 
 
 def _header(lines: Lines, delimiter: str, rows: dict[int, list[str]]) -> tuple[int, list[str]]:

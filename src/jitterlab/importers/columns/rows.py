@@ -31,7 +31,7 @@ _TOTAL = rf'^[\s"|,;]*(?:(?:grand )?totals?|summe|sum|count|{names.STATISTIC})\b
 _QUOTE = re.compile(r"^ ?(?:> ?)+", re.MULTILINE)
 
 
-class Bare(Source):
+class UnquotedSource(Source):
     """A table without mail quoting, an echoed Ctrl-C, or a log's prefix that its header has too."""
 
     def blocks(self) -> Iterator[tuple[int, str]]:
@@ -72,7 +72,7 @@ def cells_of(line: str, delimiter: str) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Block:
+class RowBlock:
     rows: pa.ListArray
     lines: NDArray[np.intp]
 
@@ -81,7 +81,7 @@ class Block:
 
 
 @dataclass(frozen=True)
-class Table:
+class RawTable:
     source: Source
     delimiter: str
     header: list[str]  # Empty names, if the file has none.
@@ -111,7 +111,7 @@ class Table:
         steps = np.diff(self.numbers(index))
         return len(steps) > 1 and bool((steps > 0).all())
 
-    def blocks(self, notes: list[str]) -> Iterator[Block]:
+    def blocks(self, notes: list[str]) -> Iterator[RowBlock]:
         """Yield the body, and note the titles, comments and footer that are left out."""
         footer: list[tuple[int, str]] = []
         comments = 0
@@ -129,7 +129,7 @@ class Table:
                 line, text = footer[0]
                 raise self.source.error(f"{text[:60]!r} is not a row of samples", line)
             if end:
-                block = Block(rows[:end], lines[:end])
+                block = RowBlock(rows[:end], lines[:end])
                 if lines[end - 1] == first + text.count("\n"):
                     self._check_open_end(block, texts[end - 1].as_py(), notes)
                 self._check_rows(block)
@@ -157,14 +157,14 @@ class Table:
         is_prose &= self.sample[0][0][:1].isdigit()
         return np.asarray(_text_matches(texts, _TOTAL) | is_prose)
 
-    def _check_open_end(self, block: Block, text: str, notes: list[str]) -> None:
+    def _check_open_end(self, block: RowBlock, text: str, notes: list[str]) -> None:
         """A last row without a line end is what editors leave, but also what a full disk does."""
         is_cut = text.rstrip(" ").endswith(self.delimiter) and self.sample[0][-1]
         if is_cut or len(block.rows[-1]) < len(self.header) or text.count('"') % 2:
             raise self.source.truncated("the last row is cut off", int(block.lines[-1]))
         notes.append(f"Line {block.lines[-1]} has no line end; check that it is not cut off.")
 
-    def _check_rows(self, block: Block) -> None:
+    def _check_rows(self, block: RowBlock) -> None:
         widths, width = np.diff(block.rows.offsets), len(self.header)
         wrong = widths < width
         if (widths > width).any():

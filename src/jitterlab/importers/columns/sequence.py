@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from jitterlab.importers.columns import names
 from jitterlab.importers.columns.counter import Counter
 from jitterlab.importers.columns.numbers import UNKNOWN, Floats, Ints, matches
-from jitterlab.importers.columns.rows import Block, Table
+from jitterlab.importers.columns.rows import RawTable, RowBlock
 from jitterlab.store.measurements import Chunk, Outcome
 
 MAX_MISSING = 10_000_000  # More than the rows that are there.
@@ -32,14 +32,16 @@ _MAYBE_SEQUENCE = re.compile(
 
 @dataclass
 class Rows:
-    block: Block
+    block: RowBlock
     value_ns: Floats  # NaN where the cell has no value.
     time_ns: Ints | None
     thread: Ints = field(init=False)
     seq: Ints = field(init=False)
 
 
-def chunks(table: Table, latency: int, rows: Iterator[Rows], notes: list[str]) -> Iterator[Chunk]:
+def chunks(
+    table: RawTable, latency: int, rows: Iterator[Rows], notes: list[str]
+) -> Iterator[Chunk]:
     """Yield every slot. The first block shows which columns hold the sequence and the thread."""
     first = next(rows, None)
     if not first:
@@ -53,7 +55,7 @@ def chunks(table: Table, latency: int, rows: Iterator[Rows], notes: list[str]) -
 
 @dataclass
 class _Sequence:
-    table: Table
+    table: RawTable
     index: int | None  # None if the rows have no numbers, and so no gaps.
     thread_index: int | None
     step: int = 1
@@ -71,7 +73,10 @@ class _Sequence:
         written = _integers(rows.block.column(self.index))
         keep = written != UNKNOWN  # A row of empty cells goes, as the numbers tell the losses.
         keep[~keep] = matches(pc.binary_join(rows.block.rows.filter(~keep), ""), r"\S")
-        block, written = Block(rows.block.rows.filter(keep), rows.block.lines[keep]), written[keep]
+        block, written = (
+            RowBlock(rows.block.rows.filter(keep), rows.block.lines[keep]),
+            written[keep],
+        )
         rows = Rows(
             block, rows.value_ns[keep], None if rows.time_ns is None else rows.time_ns[keep]
         )
@@ -93,7 +98,7 @@ class _Sequence:
                 )
         return rows
 
-    def _threads(self, block: Block) -> Ints:
+    def _threads(self, block: RowBlock) -> Ints:
         if self.thread_index is None:
             return np.zeros(len(block.lines), np.int64)
         coded = block.column(self.thread_index).dictionary_encode()
@@ -166,7 +171,7 @@ class _Sequence:
                 yield f"Column {self.table.label(self.index)} {what}: {count}."
 
 
-def _find(table: Table, latency: int, block: Block, notes: list[str]) -> _Sequence:
+def _find(table: RawTable, latency: int, block: RowBlock, notes: list[str]) -> _Sequence:
     header = table.header
     bare = {
         i: n for i, n in enumerate(table.bare) if i != latency and not names.is_latency(header[i])

@@ -34,7 +34,7 @@ def read(text: Transcript, options: Options) -> Imported:
         return json_file.read(text)
     if _SAMPLE.search(text.head):
         return verbose.read(text, options)
-    printed = report.Report(text)
+    printed = report.Printout(text)
     for number, line in text.lines():
         printed.add(number, line)
     return report.imported_from(printed, options)

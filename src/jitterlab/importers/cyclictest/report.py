@@ -32,7 +32,7 @@ _HOLDS_COUNTS = re.compile(
 
 
 @dataclass
-class Report:
+class Printout:
     """The numbers as printed."""
 
     text: Transcript
@@ -143,7 +143,7 @@ class Report:
         return None
 
 
-def imported_from(report: Report, options: Options) -> Imported:
+def imported_from(report: Printout, options: Options) -> Imported:
     text = report.text
     if report.footer:
         report.check_footer()
@@ -168,7 +168,7 @@ def imported_from(report: Report, options: Options) -> Imported:
     return imported
 
 
-def _reconcile(report: Report, data: Histogram | Summary, unit_ns: int) -> None:
+def _reconcile(report: Printout, data: Histogram | Summary, unit_ns: int) -> None:
     """Status lines and spikes must be of the run that the figures describe."""
     figures = {entry.thread: entry for entry in data.figures}
     if report.width and not report.footer:
@@ -186,7 +186,7 @@ def _reconcile(report: Report, data: Histogram | Summary, unit_ns: int) -> None:
             raise report.text.second_run()
 
 
-def _measurements(report: Report, statuses: list[Status], unit: str) -> Histogram | Summary:
+def _measurements(report: Printout, statuses: list[Status], unit: str) -> Histogram | Summary:
     if not report.width and not report.footer:
         return Summary(
             [_figures(s.thread, s.count, (s.minimum, s.average, s.maximum), unit) for s in statuses]

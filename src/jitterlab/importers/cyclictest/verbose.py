@@ -16,7 +16,7 @@ import numpy as np
 
 from jitterlab.common.units import NS_PER_UNIT
 from jitterlab.importers.base import Imported, Options
-from jitterlab.importers.cyclictest.report import UNKNOWN_MEAN, Report, imported_from
+from jitterlab.importers.cyclictest.report import UNKNOWN_MEAN, Printout, imported_from
 from jitterlab.importers.cyclictest.status import Status, choose_unit
 from jitterlab.importers.rows import Columns, numbered_rows
 from jitterlab.importers.transcript import Transcript
@@ -53,7 +53,7 @@ class _Listed:
 
 
 def read(text: Transcript, options: Options) -> Imported:
-    report = Report(text)
+    report = Printout(text)
     threads = _survey(text, report)
     if not threads:
         return imported_from(report, options)
@@ -77,7 +77,7 @@ def read(text: Transcript, options: Options) -> Imported:
     return imported
 
 
-def _survey(text: Transcript, report: Report) -> dict[int, _Listed]:
+def _survey(text: Transcript, report: Printout) -> dict[int, _Listed]:
     """Read the file once, handing the lines that are no samples to `report`."""
     threads: dict[int, _Listed] = defaultdict(_Listed)
     for number, part in _parts(text):
@@ -112,7 +112,7 @@ def _parts(text: Transcript) -> Iterator[tuple[int, Columns | str]]:
         yield number, part
 
 
-def _reconciled(report: Report, threads: dict[int, _Listed], stated: Imported) -> Imported:
+def _reconciled(report: Printout, threads: dict[int, _Listed], stated: Imported) -> Imported:
     """The samples if they bear out cyclictest's own figures, or else those figures."""
     assert not isinstance(stated.data, Samples)
     unit_ns = NS_PER_UNIT[str(stated.options.unit)]

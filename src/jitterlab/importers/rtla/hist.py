@@ -32,7 +32,7 @@ def read(text: Transcript, options: Options) -> Imported:
     if unit not in ("us", "ns"):
         raise text.error("rtla's line with the unit is missing; pass --unit us, or ns for --nano")
     if "osnoise histogram" in text.head or any(name.startswith("cpu") for name in header):
-        imported = _osnoise(_histogram(text, header, rows, table.Choice("cpu"), unit))
+        imported = _osnoise(_histogram(text, header, rows, table.StageChoice("cpu"), unit))
     else:
         choice = table.choose(text, options)
         interrupts = _histogram(text, header, rows, replace(choice, stage="irq"), unit).figures
@@ -86,7 +86,7 @@ def _table(text: Transcript) -> tuple[list[str], _Rows]:
 
 
 def _histogram(
-    text: Transcript, header: list[str], rows: _Rows, choice: table.Choice, unit: str
+    text: Transcript, header: list[str], rows: _Rows, choice: table.StageChoice, unit: str
 ) -> Histogram:
     labels = {name: nanoseconds(name, unit) for name in rows if name.isdigit()}
     counts, figures = {}, []

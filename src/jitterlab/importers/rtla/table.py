@@ -16,7 +16,7 @@ _FIELD_WIDTH = 9
 
 
 @dataclass(frozen=True)
-class Choice:
+class StageChoice:
     """A stage of timerlat, on every CPU or, as in ``Thr-002``, on one."""
 
     stage: str
@@ -29,14 +29,16 @@ class Choice:
         return self.stage if self.cpu is None else f"{self.stage}-{self.cpu:03}"
 
 
-def choose(text: Transcript, options: Options) -> Choice:
+def choose(text: Transcript, options: Options) -> StageChoice:
     name = (options.column or "thr").lower().replace("thread", "thr").replace("user", "usr")
     if not (match := re.fullmatch(r"(irq|thr|usr)(?:-(\d{1,5}))?", name)):
         raise text.error(str(unknown_name("timerlat column", options.column, STAGES)))
-    return Choice(match[1], int(match[2]) if match[2] else None)
+    return StageChoice(match[1], int(match[2]) if match[2] else None)
 
 
-def timerlat(text: Transcript, data: Histogram | Summary, choice: Choice, irq_ns: int) -> Imported:
+def timerlat(
+    text: Transcript, data: Histogram | Summary, choice: StageChoice, irq_ns: int
+) -> Imported:
     """`irq_ns` is the longest latency of the interrupt, which every later stage includes."""
     if not any(entry.count for entry in data.figures):
         raise text.error(f"it has no '{choice}' latencies; try another --column, such as irq")

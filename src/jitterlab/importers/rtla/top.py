@@ -106,7 +106,9 @@ def read(text: Transcript, options: Options) -> Imported:
     return imported
 
 
-def _timerlat(text: Transcript, rows: dict[int, _Row], choice: table.Choice, unit: str) -> Imported:
+def _timerlat(
+    text: Transcript, rows: dict[int, _Row], choice: table.StageChoice, unit: str
+) -> Imported:
     rows = {cpu: row for cpu, row in rows.items() if choice.takes(cpu)}
     figures = []
     for cpu, row in rows.items():

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from jitterlab.studies.claims import Bench, Check, Claim
+from jitterlab.studies.claims import Check, Claim, Equipment
 from jitterlab.studies.gutierrez2018.cells import (
     AFFINITIES,
     DEADLINE_US,
@@ -25,16 +25,16 @@ from jitterlab.studies.sheet import Sheet
 _OVERLOAD = "rx-overload"
 _TRAFFIC = ["tx-traffic", "rx-traffic"]
 _SLOTS_TO_SEE_MISSES = 100_000  # The paper saw 29 in 1,200,000.
-_BOARDS = Bench(
+_BOARDS = Equipment(
     "Two machines that boot a stock and an RT kernel, cards with several queues, a switch that "
     "passes a VLAN, and a third host for traffic",
     "gutierrez2018",
 )
-_TRACED = Bench(
+_TRACED = Equipment(
     "Two machines with both kernels, a traffic host, and bpftrace on the server",
     "gutierrez2018-accounting",
 )
-_LOCAL = Bench("Any Linux PC, as the local lab", "gutierrez2018-local")
+_LOCAL = Equipment("Any Linux PC, as the local lab", "gutierrez2018-local")
 
 
 def _ratio(figure: str, over: str, under: str, load: Any, sheet: Sheet) -> pd.Series[float]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from jitterlab.studies.claims import Bench, Check, Claim
+from jitterlab.studies.claims import Check, Claim, Equipment
 from jitterlab.studies.onarheim2024.cells import (
     BEST,
     CPUS,
@@ -25,14 +25,16 @@ from jitterlab.studies.onarheim2024.cells import (
 from jitterlab.studies.sheet import Sheet, UntestableError
 
 _LEAST_STRESSORS = 20  # The fewest of which 95% leaves one out.
-_ETHERNET = Bench("An RT server with isolated CPUs, and a client on a cable", "onarheim2024")
-_SWEEP = Bench(
+_ETHERNET = Equipment("An RT server with isolated CPUs, and a client on a cable", "onarheim2024")
+_SWEEP = Equipment(
     "An RT server and a client, a minute for each stressor", "onarheim2024-stressors, onarheim2024"
 )
-_TIMER = Bench("One RT machine with isolated, tickless CPUs", "onarheim2024-cyclictest")
+_TIMER = Equipment("One RT machine with isolated, tickless CPUs", "onarheim2024-cyclictest")
 _DEVICES = {
-    "gpio": Bench("Two boards joined by two GPIO wires", "onarheim2024-gpio"),
-    "pcie": Bench("An RT machine with a PCIe card that answers a doorbell", "onarheim2024-pcie"),
+    "gpio": Equipment("Two boards joined by two GPIO wires", "onarheim2024-gpio"),
+    "pcie": Equipment(
+        "An RT machine with a PCIe card that answers a doorbell", "onarheim2024-pcie"
+    ),
 }
 
 

@@ -7,15 +7,15 @@ from typing import Any
 
 import pandas as pd
 
-from jitterlab.studies.claims import Bench, Check, Claim
+from jitterlab.studies.claims import Check, Claim, Equipment
 from jitterlab.studies.sheet import Sheet, UntestableError
 from jitterlab.studies.silva2010.cells import DIRECT, RT, SIZES, STOCK, TRANSPORTS, UNMANAGED
 
 _SLOW_FROM_US = 150  # The least raw round trip: 101 us on the paper's PCs and 214 on its board.
 _PAPER_ROUND_TRIP_US = 100
 _NO_RATE = "stack time is undefined on a link with no real rate"
-_PCS = Bench("Two PCs on a direct cable, which boot a stock and an RT kernel", "silva2010")
-_BOARD = Bench(f"A board whose raw round trip takes {_SLOW_FROM_US} us or more", "silva2010")
+_PCS = Equipment("Two PCs on a direct cable, which boot a stock and an RT kernel", "silva2010")
+_BOARD = Equipment(f"A board whose raw round trip takes {_SLOW_FROM_US} us or more", "silva2010")
 
 
 def _place(sheet: Sheet, system: str) -> dict[str, str]:

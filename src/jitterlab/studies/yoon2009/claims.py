@@ -7,15 +7,15 @@ from typing import Any
 
 import pandas as pd
 
-from jitterlab.studies.claims import Bench, Check, Claim
+from jitterlab.studies.claims import Check, Claim, Equipment
 from jitterlab.studies.sheet import Sheet
 from jitterlab.studies.yoon2009.cells import IDLE, LOADED, PERIOD_NS, PINNED, PINNED_SPIN, TUNINGS
 
-_SHIELDED = Bench(
+_SHIELDED = Equipment(
     "A machine with an RT kernel and a CPU to shield, and a second that plays the devices",
     "yoon2009",
 )
-_LOCAL = Bench("Any Linux PC, as the local lab", "yoon2009-local")
+_LOCAL = Equipment("Any Linux PC, as the local lab", "yoon2009-local")
 
 
 def _ratio(figure: str, over: Any, under: Any, load: str, sheet: Sheet) -> pd.Series[float]:

@@ -20,7 +20,7 @@ _PARTITIONS = ("/efi", "/boot", "/boot/efi")
 _DEFAULT, _ONE_SHOT = "LoaderEntryDefault", "LoaderEntryOneShot"
 
 
-class Entry(NamedTuple):
+class SystemdBootEntry(NamedTuple):
     partition: str
     """Where its paths start, so our copy has to lie on it too."""
     id: str
@@ -126,10 +126,10 @@ class SystemdBoot(Loader):
         """The entry that had booted when we came."""
         return self._recorded("found") or efi.loader_text(self.machine, "LoaderEntrySelected")
 
-    def _entries(self) -> dict[str, Entry]:
+    def _entries(self) -> dict[str, SystemdBootEntry]:
         """For each kernel of this system, the entry that had booted, or else its plainest."""
         found = [
-            Entry(
+            SystemdBootEntry(
                 partition,
                 re.sub(r"\+\d+(-\d+)?(?=\.conf$)", "", path.name).lower(),  # Its boot counter.
                 self.machine.read(_file(partition, path.name)),
@@ -139,14 +139,14 @@ class SystemdBoot(Loader):
             if path.name not in (KEPT, TRIAL)
         ]
         first, root = self._first_entry().lower(), _root(self.machine.cmdline)
-        entries: dict[str, Entry] = {}
+        entries: dict[str, SystemdBootEntry] = {}
         for entry in sorted(found, key=lambda entry: (entry.id != first, len(entry.id), entry.id)):
             is_this_systems = _root(entry.values("options").split()) == root
             if is_this_systems and (release := self._release_of(entry)):
                 entries.setdefault(release, entry)
         return entries
 
-    def _release_of(self, entry: Entry) -> str | None:
+    def _release_of(self, entry: SystemdBootEntry) -> str | None:
         """``version`` is free text, and in entries kept by hand it is absent or out of date."""
         image = self.machine.path(f"{entry.partition}/{entry.values('linux').lstrip('/')}")
         if not image.is_file():
