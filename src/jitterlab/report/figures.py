@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import base64
 import contextlib
+import hashlib
 import io
+import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -40,6 +42,7 @@ _STYLE: Any = {
     "svg.fonttype": "none",  # The browser draws the text, in any script.
     "svg.hashsalt": "jitterlab",  # The same runs give the same bytes.
 }
+_CLIP_PATH = re.compile(rb'<clipPath id="(\w+)">(.*?)</clipPath>', re.DOTALL)
 
 
 def overview_image(rows: Sequence[Mapping[str, Any]], timeliness: Sequence[Timeliness]) -> str:
@@ -120,7 +123,16 @@ def styled() -> Iterator[None]:
         yield
 
 
+def svg(figure: Figure) -> bytes:
+    """Matplotlib names a clip path after its unrounded bounds, whose last bits depend on the
+    processor. Named after the bounds as written, it is the same everywhere."""
+    saved = io.BytesIO()
+    figure.savefig(saved, format="svg", metadata={"Date": None, "Creator": None})
+    image = saved.getvalue()
+    for name, bounds in _CLIP_PATH.findall(image):
+        image = image.replace(name, f"p{hashlib.sha256(bounds).hexdigest()[:10]}".encode())
+    return image
+
+
 def data_url(figure: Figure) -> str:
-    image = io.BytesIO()
-    figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})
-    return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()
+    return "data:image/svg+xml;base64," + base64.b64encode(svg(figure)).decode()

@@ -21,10 +21,7 @@ from jitterlab.studies.measured import PUBLISHED, Group, caption
 MICROSECONDS = "\N{MICRO SIGN}s"
 _WIDTH_INCHES = 10
 _TITLE_CHARACTERS = 115  # As many as fit on a line.
-_UNDATED: dict[str, dict[str, Any]] = {
-    "svg": {"Date": None, "Creator": None},
-    "pdf": {"CreationDate": None},
-}
+_UNDATED: dict[str, dict[str, Any]] = {"pdf": {"CreationDate": None}}
 
 
 @contextlib.contextmanager
@@ -41,6 +38,8 @@ def image(figure: Figure, kind: str) -> bytes:
     """The same figure always gives the same bytes."""
     saved = io.BytesIO()
     with styled():
+        if kind == "svg":
+            return figures.svg(figure)
         figure.savefig(saved, format=kind, dpi=110, metadata=_UNDATED.get(kind))
     return saved.getvalue()
 
