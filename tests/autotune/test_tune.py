@@ -63,9 +63,10 @@ def test_a_clean_second_confirmation_does_not_hide_the_first(tmp_path, lost, hol
 @pytest.mark.lab
 @pytest.mark.slow
 def test_a_killed_search_goes_on_to_real_time_priority_on_the_local_lab(tmp_path):
+    """The loop needs more than the half of a CPU that it gets where a load counts as one group."""
     lab = LocalLab(tmp_path)
     (tmp_path / "e.yml").write_text(
-        "probe: {mode: ping, period: 5ms, work: 1ms}\nserver: {probe: {work: 1ms}}\n"
+        "probe: {mode: ping, period: 10ms, work: 6ms}\n"
         "requirement: {deadline: 20ms, max_miss_rate: 0.05}\nload: {name: cpu, workers: 24}\n"
     )
     argv = [BIN / "jitterlab", "tune", "e.yml", "--budget", "20m", "--out", "found.yml"]
